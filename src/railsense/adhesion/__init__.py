@@ -1,0 +1,1 @@
+"""From axle signals to the adhesion in use and the adhesion available."""

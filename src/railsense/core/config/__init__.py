@@ -1,0 +1,44 @@
+"""Every parameter, declared once with its unit and range."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from railsense.core.config.adhesion import AdhesionConfig, ObserverConfig
+from railsense.core.config.base import Section
+from railsense.core.config.camera import CameraConfig
+from railsense.core.config.loading import locate, read_yaml, validate
+from railsense.core.config.surface import SurfaceConfig
+from railsense.core.config.vehicle import VehicleConfig
+
+
+class Config(Section):
+    version: Literal[1] = 1
+    """The format of the file."""
+    vehicle: VehicleConfig = VehicleConfig()
+    camera: CameraConfig = CameraConfig()
+    surface: SurfaceConfig = SurfaceConfig()
+    observer: ObserverConfig = ObserverConfig()
+    adhesion: AdhesionConfig = AdhesionConfig()
+    topics: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
+    """A bag's topic names, as `ours: theirs`."""
+    columns: dict[str, str] = {}  # noqa: RUF012
+    """A table's column names and units, as `ours: theirs` or `ours: "theirs:unit"`."""
+
+    def override(self, values: Mapping[str, Any], source: str = "option") -> "Config":
+        """A copy with values replaced by dotted name, such as `vehicle.wheel_radius_m`. None changes nothing."""
+        merged = self.model_dump()
+        for name, value in values.items():
+            if value is not None:
+                section, _, key = name.rpartition(".")
+                target = merged.setdefault(section, {}) if section else merged
+                target[key] = value
+        return validate(Config, merged, source)
+
+
+def load_config(name: str | Path | None = None) -> Config:
+    """Read a config file, or a shipped vehicle by name. With neither, the defaults."""
+    if not name:
+        return Config()
+    path = locate(name, "vehicles")
+    return validate(Config, read_yaml(path), path)

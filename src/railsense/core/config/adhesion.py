@@ -1,0 +1,19 @@
+from typing import Literal
+
+from pydantic import Field
+
+from railsense.core.config.base import Section
+
+Method = Literal["fuzzy", "fuzzy-vision"]
+
+
+class ObserverConfig(Section):
+    pole_rad_s: float = Field(25.0, ge=1, le=200)
+    """The observer's double pole. Higher follows faster and passes more noise."""
+    speed_latency_s: float = Field(0.0, ge=0, le=2)
+    """How much older than its stamp the ground speed is."""
+
+
+class AdhesionConfig(Section):
+    method: Method = "fuzzy-vision"
+    """How the maximum adhesion is estimated."""

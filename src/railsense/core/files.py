@@ -1,0 +1,28 @@
+"""Where the package's data lies, and how results reach the disk."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+
+from railsense.core.errors import InputError
+
+
+def package_path(*parts: str) -> Path:
+    return Path(str(files("railsense"))).joinpath(*parts)
+
+
+@contextmanager
+def atomic(target: Path) -> Iterator[Path]:
+    """Yield a path to write a file or a new folder to. It becomes `target` only if the block succeeds."""
+    if target.is_dir():
+        raise InputError(f"{target}: is a folder that already exists; choose another name")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=".railsense-", dir=target.parent))
+    try:
+        yield scratch / target.name
+        (scratch / target.name).replace(target)
+    finally:
+        shutil.rmtree(scratch)

@@ -1,0 +1,85 @@
+"""The values that flow between stages. Stamps are integer nanoseconds; everything else is SI.
+
+A sample that travels as one of our own messages has that message's fields, and the .msg file documents them.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+NS = 1_000_000_000
+SURFACES = ("dry", "wet", "oil", "snow", "leaves")
+UNKNOWN = "unknown"
+
+Pixels = NDArray[np.uint8]
+
+
+class Frame(NamedTuple):
+    """A sensor_msgs/Image as it arrived: `data` is a flat view, neither checked nor converted."""
+
+    stamp_ns: int
+    frame_id: str
+    height: int
+    width: int
+    encoding: str
+    is_bigendian: int
+    step: int
+    data: Pixels
+
+    @classmethod
+    def from_bgr(cls, stamp_ns: int, pixels: Pixels, frame_id: str = "camera") -> "Frame":
+        height, width = pixels.shape[:2]
+        return cls(stamp_ns, frame_id, height, width, "bgr8", 0, 3 * width, pixels.reshape(-1))
+
+
+class CompressedFrame(NamedTuple):
+    stamp_ns: int
+    frame_id: str
+    format: str
+    data: Pixels
+
+
+class RailPatch(NamedTuple):
+    stamp_ns: int
+    frame_id: str
+    image: Pixels  # rows x columns x BGR, the rail running top to bottom; no rows when `reason` is set
+    reason: str = ""  # why there is no patch
+    head_width_px: float = 0.0  # in the camera's own picture
+
+
+class SurfaceCondition(NamedTuple):
+    stamp_ns: int
+    frame_id: str
+    label: str
+    confidence: float
+    reason: str = ""  # why the label is "unknown"
+    classes: Sequence[str] = ()
+    probabilities: Sequence[float] = ()  # one a class
+    likelihoods: Sequence[float] = ()  # one a class: how often the model gave this label on that class, when tested
+    class_mu_max: Sequence[float] = ()  # one a class, where the model carries measured adhesion
+    simulated: bool = True  # the model was trained and tested on rendered frames only
+
+
+class AxleSample(NamedTuple):
+    stamp_ns: int
+    wheel_speed_rad_s: Sequence[float]  # one an axle, front to back
+    torque_nm: Sequence[float]
+
+
+class SpeedSample(NamedTuple):
+    stamp_ns: int
+    speed_m_s: float
+
+
+class VehicleStatus(NamedTuple):
+    stamp_ns: int
+    friction_brake: bool
+    sanding: bool
+
+
+class GnssFix(NamedTuple):
+    stamp_ns: int
+    latitude: float
+    longitude: float

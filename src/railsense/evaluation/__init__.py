@@ -1,0 +1,1 @@
+"""Scores the product against simulated or labelled truth."""

@@ -1,0 +1,1 @@
+"""The table of stages, and the ordering and replay that drive them."""

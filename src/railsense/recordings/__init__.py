@@ -1,0 +1,1 @@
+"""Bags, tables, pictures and video."""

@@ -1,0 +1,1 @@
+"""Stand-ins for hardware. No estimator imports this package."""

@@ -1,0 +1,1 @@
+"""From camera frames to the state of the rail head."""
