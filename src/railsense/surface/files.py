@@ -1,0 +1,113 @@
+"""Applies a model to files: pictures, folders and video."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+
+from railsense.core.config import Config
+from railsense.core.errors import InputError
+from railsense.core.files import atomic
+from railsense.core.samples import NS, UNKNOWN, Frame, Pixels, RailPatch
+from railsense.recordings.pictures import picture_files, read_picture
+from railsense.recordings.video import VideoReader, is_video
+from railsense.surface.card import ModelCard
+from railsense.surface.ingest import CameraIngest
+from railsense.surface.labelled import NOTES_FILE, DatasetNotes, Progress, Warn, labelled_files, read_notes, view_of
+from railsense.surface.model import SurfaceModel, Verdict, no_verdict
+from railsense.surface.scores import Judged, Scores
+from railsense.surface.smoothing import Smoother
+
+
+class Source(NamedTuple):
+    path: Path
+    is_patch: bool
+
+
+class Classified(NamedTuple):
+    verdict: Verdict
+    patch: Pixels  # what the model saw; empty if there was no usable rail
+    frame: int | None = None  # in a video
+    time_s: float | None = None
+
+
+class PatchFolder:
+    """Saves what a model saw as DIR/<label>/, ready to be corrected and trained on. A video is one run."""
+
+    def __init__(self, folder: Path, card: ModelCard) -> None:
+        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+            raise InputError(f"{folder}: already exists; choose another name for the patches")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / NOTES_FILE).write_text(DatasetNotes(patches=not card.preprocessing.whole_frame).model_dump_json())
+        self._folder = folder
+        self._names: dict[Path, str] = {}
+
+    def add(self, source: Path, result: Classified) -> None:
+        if not result.patch.size:
+            return
+        # The number keeps equal names from different folders apart.
+        name = self._names.setdefault(source, f"{len(self._names) + 1:04}-{source.stem}")
+        file = f"{name}.png" if result.frame is None else f"{name}/{result.frame:06}.png"
+        with atomic(self._folder / result.verdict.label / file) as scratch:
+            scratch.write_bytes(cv2.imencode(".png", result.patch)[1].tobytes())
+
+
+def find_sources(paths: Sequence[Path], *, patches: bool) -> list[Source]:
+    """The named files, and the pictures and videos in the named folders."""
+    sources = []
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        files = [path]
+        if path.is_dir():
+            videos = (file for file in path.rglob("[!.]*") if is_video(file) and file.is_file())
+            files = [*picture_files(path), *sorted(videos)]
+        if not files:
+            raise InputError(f"{path}: holds no pictures or videos")
+        # A harvested picture lies two or three levels below the notes that say it is a patch.
+        marked = any(read_notes(folder).patches for folder in (path, *path.resolve().parents[:3]))
+        sources += [Source(file, patches or marked) for file in files]
+    return sources
+
+
+def classify_file(source: Source, model: SurfaceModel, config: Config) -> Iterator[Classified]:
+    """One result for a picture. For a video, one a frame, tracked and smoothed as on the locomotive."""
+    as_it_is = source.is_patch or model.card.preprocessing.whole_frame
+    if not is_video(source.path):
+        patch = view_of(read_picture(source.path), config.camera, as_it_is=as_it_is)
+        yield Classified(_judge(model, patch), patch.image)
+        return
+    ingest, smoother = CameraIngest(config), Smoother(model.card, config.surface.smoothing_frames)
+    with VideoReader(source.path) as video:
+        for frame, (offset_ns, bgr) in enumerate(video):
+            patch = RailPatch(offset_ns, "", bgr) if as_it_is else ingest.push(Frame.from_bgr(offset_ns, bgr))[0]
+            yield Classified(smoother.smooth(offset_ns, _judge(model, patch)), patch.image, frame, offset_ns / NS)
+
+
+def score_folder(
+    folder: Path, model: SurfaceModel, config: Config, *, patches: bool, warn: Warn, progress: Progress
+) -> Scores:
+    """Judge every picture of a labelled folder. One in which no rail is found counts as `unknown`."""
+    files = [file for group in labelled_files(folder).values() for file in group]
+    if strangers := sorted({file.label for file in files} - {*model.card.classes, UNKNOWN}):
+        raise InputError(
+            f"{folder / strangers[0]}: not a class of the model, which has {', '.join(model.card.classes)}"
+        )
+    patches = patches or read_notes(folder).patches
+    results = []
+    for done, file in enumerate(files):
+        progress(done / len(files))
+        try:
+            (result,) = classify_file(Source(file.path, patches), model, config)
+        except InputError as error:
+            warn(f"skipped {error}")
+        else:
+            results.append(Judged(file.path, file.label, result.verdict))
+    if not results:
+        raise InputError(f"{folder}: holds no readable pictures")
+    return Scores(model.card.classes, results)
+
+
+def _judge(model: SurfaceModel, patch: RailPatch) -> Verdict:
+    return no_verdict(model.card, patch.reason) if patch.reason else model.judge(patch.image)

@@ -1,0 +1,95 @@
+"""From a labelled folder to a calibrated, tested model file."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from railsense.core.config import Config
+from railsense.core.config.surface import SurfaceConfig
+from railsense.core.errors import InputError
+from railsense.core.files import atomic
+from railsense.core.samples import UNKNOWN
+from railsense.surface.card import ModelCard
+from railsense.surface.labelled import Warn
+from railsense.surface.model import SurfaceModel
+from railsense.surface.scores import Judged, Scores
+from railsense.surface.training.calibration import Novelty, calibrate
+from railsense.surface.training.dataset import Dataset, load_dataset
+from railsense.surface.training.export import Deployed, to_onnx, write_model
+from railsense.surface.training.job import Bar, Job, choose_device, no_bar
+from railsense.surface.training.loop import Epoch, Fitted, embed_all, fit_recipe
+from railsense.surface.training.settings import Settings
+from railsense.surface.training.split import split_files
+
+
+class Trained(NamedTuple):
+    card: ModelCard
+    scores: Scores  # of the written file, on the test split
+    history: list[Epoch]
+    dataset: Dataset
+
+
+def train(
+    folder: Path, output: Path, settings: Settings, config: Config | None = None, warn: Warn = print, bar: Bar = no_bar
+) -> Trained:
+    """Write a model to `output`. An interrupted run leaves checkpoints beside it, and the same call resumes."""
+    torch.set_num_threads(settings.threads)
+    device = choose_device(settings.device)
+    checkpoints = output.with_name(f"{output.name}.checkpoints")
+    with atomic(output) as scratch:
+        with bar("Reading pictures") as progress:
+            dataset = load_dataset(folder, settings, (config or Config()).camera, warn, progress)
+        split = split_files(dataset.files, settings.seed, settings.fold, warn)
+        job = Job(dataset, split, device, warn, bar, checkpoints)
+        fitted = fit_recipe(job, settings)
+        deployed, card = _calibrated(job, fitted, settings, folder)
+        graph = to_onnx(deployed, dataset.preprocessing, ["logits", "novelty"])
+        write_model(graph, card, scratch)
+        scores = _test(job, SurfaceModel(SurfaceConfig(model=str(scratch))))
+        card = card.model_copy(update={"confusion": tuple(map(tuple, scores.confusion()[:-1].tolist()))})
+        write_model(graph, card, scratch)
+    shutil.rmtree(checkpoints)
+    return Trained(card, scores, fitted.history, dataset)
+
+
+@torch.no_grad()
+def _calibrated(job: Job, fitted: Fitted, settings: Settings, folder: Path) -> tuple[Deployed, ModelCard]:
+    dataset, network, classes = job.dataset, fitted.network, len(job.dataset.classes)
+    known = job.examples(job.split.train[dataset.labels[job.split.train] < classes])
+    validation = job.examples(job.split.validation)
+    embeddings = embed_all(network, job, validation.images)
+    logits = network.head(embeddings).cpu()
+    if not logits.isfinite().all():
+        raise InputError(f"{folder}: training diverged; try a lower --learning-rate")
+    novelty = Novelty(embed_all(network, job, known.images), known.labels)
+    card = ModelCard(
+        classes=dataset.classes,
+        reject_output=UNKNOWN in dataset.names,
+        preprocessing=dataset.preprocessing,
+        calibration=calibrate(logits, novelty(embeddings.cpu()), validation.labels.cpu(), dataset, settings),
+        confusion=((0,) * (classes + 1),) * classes,
+        simulated=dataset.simulated,
+        class_mu_max=dataset.class_mu_max,
+        provenance={
+            "settings": json.dumps(settings.public()),
+            "pictures": ", ".join(f"{len(part)} {name}" for name, part in job.split._asdict().items()),
+            "pictures_sha256": dataset.sha256,
+            "hardware": torch.cuda.get_device_name() if job.device.type == "cuda" else "CPU",
+            "torch": str(torch.__version__),
+        },
+        credit=network.credit + (fitted.teacher.credit if fitted.teacher else ()),
+    )
+    return Deployed(network, novelty), card
+
+
+def _test(job: Job, model: SurfaceModel) -> Scores:
+    results = []
+    with job.bar("Testing the model") as progress:
+        for done, index in enumerate(job.split.test):
+            file = job.dataset.files[index]
+            results.append(Judged(file.path, file.label, model.judge(job.dataset.images[index])))
+            progress(done / len(job.split.test))
+    return Scores(model.card.classes, results)

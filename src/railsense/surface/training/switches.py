@@ -1,0 +1,9 @@
+"""The choices that training offers, apart from the settings so that `--help` need not import pydantic."""
+
+from typing import Literal
+
+Recipe = Literal["quick", "distil", "small-sample"]
+Augment = Literal["both", "geometric", "pixel", "none"]
+Attention = Literal["none", "se", "cbam"]
+Head = Literal["linear", "spinal", "spinal-res"]
+Device = Literal["auto", "cpu", "cuda"]
