@@ -62,11 +62,15 @@ def dry(dice: Dice, steel: Steel) -> tuple[Field, Field]:
 
 def wet(dice: Dice, steel: Steel) -> tuple[Field, Field]:
     """Beads and pools: each has a dark rim and a glint, and the steel under it is darker."""
+    if dice.chance(0.25):
+        return _film(dice, steel), HEAD
     rng = dice.rng
     water = np.zeros(SHAPE, np.uint8)
     pooled = dice.chance(0.6, usual=True)
-    radius_px, stretch = dice(3.6, 2.6, 6), dice(1.2, 1, 1.8)
-    count = int(dice(0.16, 0.06 if pooled else 0.12, 0.35) * SHAPE[0] * SHAPE[1] / (np.pi * radius_px**2 * stretch))
+    radius_px, stretch = dice(3.6, 2.2, 6), dice(1.2, 1, 2)
+    count = int(
+        dice.size(0.16, 0.02 if pooled else 0.07, 0.35) * SHAPE[0] * SHAPE[1] / (np.pi * radius_px**2 * stretch)
+    )
     centres = rng.uniform((0, 0), SHAPE[::-1], (count, 2)).astype(int).tolist()
     for centre, size_px in zip(centres, radius_px * rng.lognormal(-0.1, 0.35, count), strict=True):
         cv2.ellipse(water, centre, (round(size_px), round(size_px * stretch)), 0, 0, 360, 1, -1)
@@ -84,6 +88,21 @@ def wet(dice: Dice, steel: Steel) -> tuple[Field, Field]:
     picture = over(picture, steel.sky * np.float32(0.85), mirrored)
     picture = shade(picture, 1 - dice(0.3, 0.2, 0.45) * rim * (1 - 0.8 * facing))
     return over(picture, np.ones(3, np.float32), step(facing, dice(0.7, 0.55, 0.75), 0.4) * dice(0.9, 0.6, 1)), HEAD
+
+
+def _film(dice: Dice, steel: Steel) -> Field:
+    """An unbroken film of water hides the steel's grain, and mirrors the sky in rippling streaks."""
+    rng = dice.rng
+    ripples = clouds(rng, SHAPE, dice(20, 10, 45), dice(8, 5, 16), 0.3)
+    crown = bump(dice(0, -0.5, 0.5), dice(0.5, 0.25, 0.9))
+    picture = shade(blur(steel.picture, 1.5), dice(0.6, 0.5, 0.8) * (1 + 0.08 * ripples))
+    glints = step(ripples + dice(1.5, 0.5, 2) * crown, dice(2, 1.7, 2.3), dice(0.4, 0.15, 0.9))
+    return over(picture, steel.sky / steel.sky.max(), glints * dice(0.8, 0.55, 0.95))
+
+
+def _perhaps_wet(dice: Dice, steel: Steel) -> Field:
+    """Covers mix: leaves and snow often lie on wet steel."""
+    return wet(dice, steel)[0] if dice.chance(0.12) else steel.picture
 
 
 def oil(dice: Dice, steel: Steel) -> tuple[Field, Field]:
@@ -127,7 +146,7 @@ def snow(dice: Dice, steel: Steel) -> tuple[Field, Field]:
     lumps = clouds(rng, SHAPE, lump_px, lump_px, 0.6)
     light = dice(0.93, 0.8, 1) + dice.size(0.03, 0.004, 0.06) * lumps + dice.size(0.025, 0.004, 0.08) * grain
     # Beside snow, bare steel is damp and dull.
-    below = steel.picture * np.float32(min(dice(0.7, 0.6, 1.3), 1, 0.7 / float(steel.picture.mean())))
+    below = _perhaps_wet(dice, steel) * np.float32(min(dice(0.7, 0.6, 1.3), 1, 0.7 / float(steel.picture.mean())))
     below = shade(below, 1 - dice(0.3, 0, 0.35) * blur(mask, 3))
     opacity = min(dice(1, 0.78 if whole else 0.7, 1.25), 1)
     return over(below, tint(light, dice.colour(SNOWS, 0.01)), mask * opacity), outline
@@ -136,7 +155,7 @@ def snow(dice: Dice, steel: Steel) -> tuple[Field, Field]:
 def leaves(dice: Dice, steel: Steel) -> tuple[Field, Field]:
     """Whole leaves and shreds, on the dark pulp that wheels make of them."""
     rng = dice.rng
-    picture = steel.picture
+    picture = _perhaps_wet(dice, steel)
     if dice.chance(0.5, usual=True):
         pulp = dice.colour(((0.10, 0.20, 0.30), *LEAVES)) * np.float32(dice(0.8, 0.5, 1))
         fibres = 1 + dice(0.2, 0.05, 0.3) * clouds(rng, SHAPE, 9, 5, 0.8)

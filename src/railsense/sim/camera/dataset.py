@@ -1,0 +1,131 @@
+"""Rendered training sets: DIR/<class>/<run>/<n>.png. One run is one camera, light and rail, under every cover."""
+
+import multiprocessing
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from railsense.core.errors import InputError
+from railsense.core.files import atomic
+from railsense.core.samples import SURFACES, UNKNOWN, Pixels
+from railsense.recordings.encodings import FrameView
+from railsense.sim.camera.camera import RailCamera
+from railsense.sim.camera.clutter import clutter
+from railsense.sim.camera.paint import Field, blur
+from railsense.sim.camera.view import HEAD_WIDTH_M
+from railsense.surface.ingest import PATCH_COLUMNS, PATCH_ROWS
+from railsense.surface.ingest.geometry import Head
+from railsense.surface.ingest.patch import LENGTH_WIDTHS, enhance, rectify
+from railsense.surface.labelled import NOTES_FILE, DatasetNotes, Progress
+
+SIZES = ((640, 360), (640, 480), (960, 540), (960, 720), (1280, 720))
+USUAL_EVERY = 10  # runs; these have the simulator's own camera
+MAX_PICTURES = 2_000_000
+MAX_SPEED_M_S = 33.0  # an HXD1's 120 km/h
+
+
+class Run:
+    def __init__(self, seed: int, *, varied: bool = True, size: tuple[int, int] | None = None) -> None:
+        self._rng = np.random.default_rng(seed)
+        self.camera = RailCamera(*(size or SIZES[seed % 7 % len(SIZES)]), seed, varied=varied)
+
+    def frame(self, surface: str, covered_m: tuple[float, float] = (-np.inf, np.inf)) -> Pixels:
+        """A frame from anywhere, at any speed, half of them after JPEG. Outside `covered_m` of mid-view it is dry."""
+        rng = self._rng
+        position_m = rng.uniform(0, 1000)
+        start_m, end_m = position_m + np.array(covered_m)
+
+        def surface_at(metres: Field) -> Field:
+            return np.where((start_m <= metres) & (metres < end_m), SURFACES.index(surface), SURFACES.index("dry"))
+
+        frame = self.camera.render(position_m, surface_at, max(rng.uniform(-0.5, 1), 0) * MAX_SPEED_M_S)
+        if rng.random() < 0.5:
+            packed = cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 96))])[1]
+            frame = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR), np.uint8)
+        return frame
+
+    def patch(self, surface: str) -> Pixels:
+        """Cut as camera ingest cuts it, with the errors that a search for the head makes on real rail."""
+        rng = self._rng
+        length_m = HEAD_WIDTH_M * min(rng.uniform(1.8, 8), LENGTH_WIDTHS)
+        while not self._in_view(self.camera.head_corners(length_m)):
+            length_m *= 0.9
+        covered_m = np.array([-np.inf, np.inf])
+        if rng.random() < 0.2:  # a short stretch of cover names the patch: the slipperiest part is what matters
+            share = rng.uniform(0.35, 0.9)
+            covered_m = length_m * (rng.uniform(-0.55, 0.55 - share) + np.array([0, share]))
+        left, right = np.clip(rng.normal(0.03, 0.1, 2), -0.2, 0.25) - rng.uniform(0, 0.6, 2) * (rng.random(2) < 0.1)
+        head = Head(self.camera.head_corners(length_m)).part(left, 1 - right)
+        return self._cut(
+            self.frame(surface, tuple(covered_m)), head.corners + rng.normal(0, 0.02 * head.width_px, (4, 2))
+        )
+
+    def negative(self) -> Pixels:
+        """A patch that shows no rail head, or shows one too blurred to judge."""
+        rng = self._rng
+        kind = rng.choice(["clutter", "beside", "across", "blurred"], p=[0.4, 0.35, 0.15, 0.1])
+        if kind == "clutter":
+            return enhance(clutter(rng, (PATCH_ROWS, PATCH_COLUMNS)))
+        head = Head(self.camera.head_corners(LENGTH_WIDTHS * HEAD_WIDTH_M))
+        frame = self.frame(SURFACES[rng.integers(len(SURFACES))])
+        if kind == "blurred":
+            return self._cut(blur(frame, head.width_px * rng.uniform(0.1, 0.25)), head.corners)
+        if kind == "beside":
+            near = 0.5 + rng.choice([-1, 1]) * (0.5 + (gap := rng.exponential(0.4)))
+            far = near + np.sign(near - 0.5) * rng.uniform(0.35 + min(gap, 0.5), 1.3)
+            return self._cut(frame, head.part(near, far).corners)
+        start = rng.uniform(0, 0.7)
+        return self._cut(frame, np.roll(head.part(-2, 3, start, start + rng.uniform(0.15, 0.4)).corners, 1, axis=0))
+
+    def _in_view(self, corners: Field) -> bool:
+        return bool(((corners >= 0) & (corners < (self.camera.width, self.camera.height))).all())
+
+    @staticmethod
+    def _cut(frame: Pixels, corners: Field) -> Pixels:
+        return enhance(rectify(FrameView(frame), Head(corners)))
+
+
+def _pictures(seed: int, count: int, whole_frames: bool) -> Iterator[tuple[str, int, Pixels]]:
+    run = Run(seed, varied=seed % USUAL_EVERY != 0)
+    for number in range(count):
+        for surface in SURFACES:
+            yield surface, number, run.frame(surface) if whole_frames else run.patch(surface)
+        if not whole_frames and (negative := run.negative()).std() > 1:  # blank ones would be duplicates
+            yield UNKNOWN, number, negative
+
+
+def _write_run(folder: Path, count: int, whole_frames: bool, seed: int) -> int:
+    cv2.setNumThreads(1)
+    written = 0
+    for label, number, picture in _pictures(seed, count, whole_frames):
+        path = folder / label / f"run-{seed:07}" / f"{number:03}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
+        written += 1
+    return written
+
+
+def render_dataset(
+    folder: Path, seeds: range, pictures: int, *, whole_frames: bool = False, jobs: int = 1, progress: Progress
+) -> int:
+    """Write so many pictures of each class for each seed, and return their number. `jobs` changes no pixel."""
+    if (total := len(seeds) * pictures * (len(SURFACES) + 1)) > MAX_PICTURES:
+        raise InputError(f"{folder}: {total:,} pictures are over the limit of {MAX_PICTURES:,}")
+    if folder.is_file():
+        raise InputError(f"{folder}: is a file; choose another name")
+    written = 0
+    with atomic(folder) as scratch:
+        scratch.mkdir()
+        (scratch / NOTES_FILE).write_text(DatasetNotes(patches=not whole_frames, simulated=True).model_dump_json())
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
+        try:
+            for done, count in enumerate(pool.map(partial(_write_run, scratch, pictures, whole_frames), seeds), 1):
+                written += count
+                progress(done / len(seeds))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return written
