@@ -8,6 +8,8 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from railsense.core.config.surface import Backend
+from railsense.core.errors import InputError
+from railsense.inference.engine import INSTALL
 from railsense.inference.model_file import ModelFile
 
 Tensor = NDArray[np.float32]
@@ -34,4 +36,11 @@ class OnnxRuntimeRunner:
 
 def open_runner(model: ModelFile, backend: Backend, engine_cache: Path) -> Runner:
     """The back end that was asked for, or an InputError: never another one in its place."""
-    return OnnxRuntimeRunner(model)
+    if backend == "onnxruntime":
+        return OnnxRuntimeRunner(model)
+    try:
+        from railsense.inference.gpu import TensorRTRunner
+
+        return TensorRTRunner(model, engine_cache)
+    except ModuleNotFoundError as error:
+        raise InputError(f"surface.backend: TensorRT needs the missing module {error.name}; {INSTALL}") from None

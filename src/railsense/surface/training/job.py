@@ -16,8 +16,7 @@ from railsense.surface.labelled import Progress, Warn
 from railsense.surface.training.checkpoint import Checkpoint
 from railsense.surface.training.dataset import Dataset
 from railsense.surface.training.settings import Settings
-from railsense.surface.training.split import Indices, Split
-from railsense.surface.training.switches import Device
+from railsense.surface.training.split import Indices, Split, split_files
 
 Bar = Callable[[str], AbstractContextManager[Progress]]
 
@@ -64,10 +63,14 @@ class Job:
         return Checkpoint(path, hashlib.sha256(identity.encode()).hexdigest(), parts)
 
 
-def choose_device(name: Device) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
+def start_job(
+    dataset: Dataset, settings: Settings, warn: Warn, bar: Bar = no_bar, checkpoints: Path | None = None
+) -> Job:
+    torch.set_num_threads(settings.threads)
+    if settings.device == "cuda" and not torch.cuda.is_available():
         raise InputError("--device cuda: PyTorch finds no GPU")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    device = torch.device("cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu")
+    return Job(dataset, split_files(dataset.files, settings.seed, settings.fold, warn), device, warn, bar, checkpoints)
 
 
 def reseed(*numbers: int) -> None:

@@ -13,6 +13,7 @@ from railsense.surface.training.generator import with_generated
 from railsense.surface.training.job import Examples, Job, reseed
 from railsense.surface.training.network import Network
 from railsense.surface.training.settings import NO_TEACHER, Settings
+from railsense.surface.training.split import Indices
 
 LABEL_SMOOTHING = 0.05
 WEIGHT_DECAY = 0.05
@@ -52,6 +53,11 @@ def distillation_loss(student: Tensor, teacher: Tensor, temperature: float) -> T
 def embed_all(network: Network, job: Job, images: Tensor, change: Callable[[Tensor], Tensor] = torch.clone) -> Tensor:
     network.eval()
     return torch.cat([network.embed(change(batch)) for batch in job.batches(images)])
+
+
+@torch.no_grad()
+def predict(network: Network, job: Job, indices: Indices) -> Indices:
+    return network.eval().head(embed_all(network, job, job.examples(indices).images)).argmax(1).cpu().numpy()
 
 
 def fit(network: Network, job: Job, settings: Settings, phase: str, teacher: Network | None = None) -> list[Epoch]:

@@ -19,10 +19,9 @@ from railsense.surface.scores import Judged, Scores
 from railsense.surface.training.calibration import Novelty, calibrate
 from railsense.surface.training.dataset import Dataset, load_dataset
 from railsense.surface.training.export import Deployed, to_onnx, write_model
-from railsense.surface.training.job import Bar, Job, choose_device, no_bar
+from railsense.surface.training.job import Bar, Job, no_bar, start_job
 from railsense.surface.training.loop import Epoch, Fitted, embed_all, fit_recipe
 from railsense.surface.training.settings import Settings
-from railsense.surface.training.split import split_files
 
 
 class Trained(NamedTuple):
@@ -36,14 +35,11 @@ def train(
     folder: Path, output: Path, settings: Settings, config: Config | None = None, warn: Warn = print, bar: Bar = no_bar
 ) -> Trained:
     """Write a model to `output`. An interrupted run leaves checkpoints beside it, and the same call resumes."""
-    torch.set_num_threads(settings.threads)
-    device = choose_device(settings.device)
     checkpoints = output.with_name(f"{output.name}.checkpoints")
     with atomic(output) as scratch:
         with bar("Reading pictures") as progress:
             dataset = load_dataset(folder, settings, (config or Config()).camera, warn, progress)
-        split = split_files(dataset.files, settings.seed, settings.fold, warn)
-        job = Job(dataset, split, device, warn, bar, checkpoints)
+        job = start_job(dataset, settings, warn, bar, checkpoints)
         fitted = fit_recipe(job, settings)
         deployed, card = _calibrated(job, fitted, settings, folder)
         graph = to_onnx(deployed, dataset.preprocessing, ["logits", "novelty"])

@@ -1,0 +1,116 @@
+"""`railsense surface train` and `ablate`."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from railsense.cli.common import ConfigOption, JsonOption, progress, say
+from railsense.cli.surface_shared import FolderArgument, PatchesOption, WholeFrameOption, print_scores, print_table
+from railsense.core.errors import InputError
+from railsense.surface.training.switches import Attention, Augment, Device, Head, Recipe, Study
+
+
+def _switch(text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
+
+
+def train(
+    context: typer.Context,
+    folder: FolderArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The ONNX file to write.", metavar="MODEL")],
+    recipe: Annotated[Recipe, typer.Option(help="Sets the switches below; each can be overridden.")] = "quick",
+    whole_frame: WholeFrameOption = False,
+    patches: PatchesOption = False,
+    simulated: Annotated[bool, _switch("Mark the model as trained in simulation.", "--simulated")] = False,
+    backbone: Annotated[str | None, _switch("A timm model, or googlenet.", metavar="NAME")] = None,
+    weights: Annotated[Path | None, _switch("The backbone's weights, in place of a download.", metavar="FILE")] = None,
+    pretrained: Annotated[bool | None, _switch("Start from ImageNet weights.", "--pretrained/--from-scratch")] = None,
+    teacher: Annotated[str | None, _switch("A timm model, googlenet, small-sample or none.", metavar="NAME")] = None,
+    teacher_weights: Annotated[Path | None, _switch("As --weights, for the teacher.", metavar="FILE")] = None,
+    temperature: Annotated[float | None, _switch("Of distillation. Default: 10.")] = None,
+    soft_share: Annotated[float | None, _switch("The teacher's share of the loss. Default: 0.5.")] = None,
+    mixed_precision: Annotated[
+        bool | None, _switch("FP16 with loss scaling, on a GPU.", "--mixed-precision/--full-precision")
+    ] = None,
+    augment: Annotated[Augment | None, _switch("Transformations of the training pictures.")] = None,
+    generated: Annotated[float | None, _switch("Generated pictures for each real one; 0 for no generator.")] = None,
+    generator_steps: Annotated[int | None, _switch("Of the generator's training.")] = None,
+    attention: Annotated[Attention | None, _switch("The block after the backbone.")] = None,
+    head: Annotated[Head | None, _switch("The layers that decide.")] = None,
+    epochs: Annotated[int | None, _switch("Passes over the training split.")] = None,
+    batch_size: Annotated[int | None, _switch("Default: 16 to 256, by the number of pictures.")] = None,
+    learning_rate: Annotated[float | None, _switch("AdamW's highest.")] = None,
+    min_confidence: Annotated[float | None, _switch("Below it, unknown. Default: from validation.")] = None,
+    dry_confidence: Annotated[float | None, _switch("The same for the class of most grip. Default: 0.8.")] = None,
+    novelty_margin: Annotated[float | None, _switch("Widens the limit on unfamiliar pictures.")] = None,
+    seed: Annotated[int | None, _switch("Of the split and of training.")] = None,
+    fold: Annotated[int | None, _switch("Which fifth is the test split, 0 to 4.")] = None,
+    device: Annotated[Device | None, _switch("Default: a GPU if there is one.")] = None,
+    threads: Annotated[int | None, _switch("CPU threads. Default: 1.")] = None,
+    report: Annotated[bool, typer.Option(help="Write MODEL's name with .html beside it.")] = True,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    """Train a model on a folder for each class. Run it again to resume after an interruption."""
+    from railsense.core.config import load_config
+    from railsense.surface.training.settings import Settings, make_settings
+
+    settings = make_settings(
+        recipe, **{name: context.params.get(name) for name in {*Settings.model_fields} - {"recipe"}}
+    )
+    with needs_train_extra():
+        from railsense.surface.training.run import train as run
+    trained = run(folder, output, settings, load_config(config), say, progress)
+    print_scores({"model": str(output), **trained.scores.summary(), "simulated": trained.card.simulated}, as_json)
+    say(f"wrote {output}; the scores are from the fifth of the pictures that was held back")
+
+
+def ablate(
+    folder: FolderArgument,
+    study: Annotated[Study, typer.Option(help="Which paper's ablations.")] = "distil",
+    large: Annotated[str | None, _switch("The teacher, or small-sample's backbone.", metavar="NAME")] = None,
+    whole_frame: WholeFrameOption = False,
+    patches: PatchesOption = False,
+    folds: Annotated[int, typer.Option(min=1, max=5, help="With 5, every picture is tested once.")] = 5,
+    jobs: Annotated[int, typer.Option(min=1, max=5, help="Folds that run at the same time.")] = 1,
+    epochs: Annotated[int | None, _switch("For every variant. Default: the recipe's.")] = None,
+    generator_steps: Annotated[int | None, _switch("Of the generator's training.")] = None,
+    seed: Annotated[int | None, _switch("Of the split and of training.")] = None,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    """Measure what each of a paper's ideas gains on these pictures. It trains 55 networks: use a GPU."""
+    from railsense.core.config import load_config
+
+    with needs_train_extra():
+        from railsense.evaluation import ablations
+        from railsense.surface.training.dataset import load_dataset
+        from railsense.surface.training.settings import make_settings
+    common = {
+        "whole_frame": whole_frame,
+        "patches": patches,
+        "epochs": epochs,
+        "generator_steps": generator_steps,
+        "seed": seed,
+    }
+    with progress("Reading pictures") as advance:
+        dataset = load_dataset(folder, make_settings("quick", **common), load_config(config).camera, say, advance)
+    rows = list(ablations.ablate(dataset, ablations.variants(study, large), common, folds, jobs, say))
+    if as_json:
+        print(*map(json.dumps, rows), sep="\n")
+        return
+    gains = ["{:+.1%} ({:+.1%} to {:+.1%})".format(r["gain"], *r["gain_95"]) if r["against"] else "" for r in rows]
+    table = [[r["variant"], f"{r['accuracy']:.1%}", r["against"], gain] for r, gain in zip(rows, gains, strict=True)]
+    print_table(["variant", "accuracy", "against", "gain (95 % interval)"], table)
+
+
+@contextmanager
+def needs_train_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(f"{error.name} is not installed; run: pip install 'railsense[train]'") from None

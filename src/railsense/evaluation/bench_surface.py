@@ -1,0 +1,131 @@
+"""The speed of the camera chain against the distillation paper's, and of one back end against another."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import cv2
+import numpy as np
+
+from railsense.core.config import Config
+from railsense.core.errors import InputError
+from railsense.core.samples import NS, SURFACES, Frame, Pixels
+from railsense.evaluation.timing import Row, cpu_name, race
+from railsense.sim.camera import RailCamera
+from railsense.surface.classifier import SurfaceClassifier
+from railsense.surface.ingest import CameraIngest, extract_patch
+from railsense.surface.labelled import Warn
+from railsense.surface.model import SurfaceModel, resized, to_tensor
+
+FRAMES = 30
+PAPER_SIZE = 224
+SPEED_M_S = 15.0
+
+
+def paper_preprocessing(bgr: Pixels) -> Pixels:
+    """Grey, denoise, enhance, correct the perspective, cut out the rail, resize: the steps of section 3.1, in order.
+
+    The paper does not name its operators, so each is the cheapest usual one, on the grey picture.
+    """
+    grey = cv2.equalizeHist(cv2.medianBlur(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), 3))
+    rows, columns = grey.shape
+    frame = np.array([(0, 0), (columns, 0), (columns, rows), (0, rows)], np.float32)
+    seen = np.array([(0.1 * columns, 0), (0.9 * columns, 0), (columns, rows), (0, rows)], np.float32)
+    flat = cv2.warpPerspective(grey, cv2.getPerspectiveTransform(seen, frame), (columns, rows))
+    width = columns // 12
+    brightness = cv2.reduce(flat, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0]
+    left = int(np.convolve(brightness, np.ones(width), "valid").argmax())
+    rail = cv2.resize(flat[:, left : left + width], (PAPER_SIZE, PAPER_SIZE))
+    return np.asarray(cv2.cvtColor(rail, cv2.COLOR_GRAY2BGR))
+
+
+def frame_to_class(config: Config, warn: Warn) -> list[Row]:
+    """A rendered 1080p frame to a class, on one CPU thread."""
+    config = config.override({"surface.backend": "onnxruntime", "surface.threads": 1})
+    frames = _render(1920, 1080, FRAMES)
+    ingest, classifier, stamps = CameraIngest(config), SurfaceClassifier(config), iter(range(NS, 2**62, NS // 30))
+    blind = 0
+
+    def ours(number: int) -> None:
+        nonlocal blind
+        (patch,) = ingest.push(Frame.from_bgr(next(stamps), frames[number]))
+        blind += bool(patch.reason)
+        classifier.push(patch)
+
+    rivals: dict[str, Callable[[int], object]] = {"railsense": ours}
+    try:
+        from railsense.surface.training.baselines import paper_network
+    except ModuleNotFoundError as error:
+        warn(f"the paper's pipeline is left out, as it needs {error.name}; run: pip install 'railsense[train]'")
+    else:
+        eager, exported = paper_network(PAPER_SIZE)
+        rivals["paper's pipeline, PyTorch"] = lambda n: eager(to_tensor(paper_preprocessing(frames[n])))
+        rivals["paper's pipeline, ONNX Runtime"] = lambda n: exported(to_tensor(paper_preprocessing(frames[n])))
+        ready = to_tensor(paper_preprocessing(frames[0]))
+        rivals["paper's network alone, PyTorch"] = lambda n: eager(ready)
+        rivals["paper's network alone, ONNX Runtime"] = lambda n: exported(ready)
+    with _one_opencv_thread():
+        rows = race(rivals, FRAMES)
+    if blind:  # such a frame skips the model, and would flatter the time
+        raise InputError(f"the camera settings give no patch for {blind} rendered frames; time with the defaults")
+    return [{**row, "hardware": cpu_name()} for row in rows]
+
+
+def back_ends(config: Config, warn: Warn) -> list[Row]:
+    """A patch to a verdict on each back end, by the wall clock, copies to and from the GPU included."""
+    cpu = SurfaceModel(config.override({"surface.backend": "onnxruntime"}).surface)
+    found = (extract_patch(frame, config.camera) for frame in _render(640, 360, 2 * FRAMES))
+    patches = [resized(patch.image, cpu.card.preprocessing) for patch in found if not patch.reason]
+    if not patches:
+        raise InputError("the camera settings give no patch for the rendered frames; time with the defaults")
+    rivals: dict[str, Callable[[int], object]] = {"ONNX Runtime": lambda n: cpu.judge(patches[n])}
+    facts: dict[str, Row] = {"ONNX Runtime": {"hardware": f"{cpu.runner.description}, {cpu_name()}"}}
+    try:
+        gpu = SurfaceModel(config.override({"surface.backend": "tensorrt"}).surface)
+    except InputError as error:
+        warn(f"TensorRT is left out: {error}")
+    else:
+        rivals["TensorRT FP16"] = lambda n: gpu.judge(patches[n])
+        facts["TensorRT FP16"] = {"hardware": gpu.runner.description, **agreement(cpu, gpu, patches)}
+    try:
+        from railsense.surface.training.baselines import half_precision_twin
+
+        twin, hardware = half_precision_twin(cpu.card)
+    except (InputError, ModuleNotFoundError) as error:
+        warn(f"PyTorch FP16 is left out: {error}")
+    else:
+        rivals["PyTorch FP16"] = lambda n: twin(to_tensor(patches[n]))
+        facts["PyTorch FP16"] = {"hardware": hardware}
+    return [{**row, **facts[row["name"]]} for row in race(rivals, len(patches), time.perf_counter)]
+
+
+def agreement(first: SurfaceModel, second: SurfaceModel, patches: list[Pixels]) -> Row:
+    pairs = [(first.judge(patch), second.judge(patch)) for patch in patches]
+    return {
+        "patches": len(pairs),
+        "same_label": sum(a.label == b.label for a, b in pairs),
+        "max_probability_gap": max(
+            float(np.abs(np.subtract(a.probabilities, b.probabilities)).max()) for a, b in pairs
+        ),
+        "max_novelty_gap": max(abs(a.novelty - b.novelty) for a, b in pairs),
+    }
+
+
+def _render(width: int, height: int, count: int) -> list[Pixels]:
+    """Consecutive frames of one run, over every surface."""
+    camera, length_m = RailCamera(width, height, 1), count * SPEED_M_S / 30
+
+    def surface_at(metres: np.ndarray) -> np.ndarray:
+        return np.clip(metres / length_m * len(SURFACES), 0, len(SURFACES) - 1).astype(int)
+
+    return [camera.render(position_m, surface_at, SPEED_M_S) for position_m in np.linspace(0, length_m, count)]
+
+
+@contextmanager
+def _one_opencv_thread() -> Iterator[None]:
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(before)
