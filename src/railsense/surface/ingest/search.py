@@ -1,21 +1,79 @@
 """Find the rail head in a whole picture."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
+from railsense.core.samples import Pixels
 from railsense.recordings.encodings import FrameView
-from railsense.surface.ingest.geometry import Head
+from railsense.surface.ingest.geometry import Floats, Head
+from railsense.surface.ingest.lines import Fan, tones
+from railsense.surface.ingest.network import head_odds
+from railsense.surface.ingest.patch import LENGTH_WIDTHS
+from railsense.surface.ingest.profile import LINE, ROUGH, candidates, profile
+
+MIN_ODDS = 2.0
+SURE_ODDS = 6.0
+_MIN_LINE = 1.0
+_STRIP_ASPECT = 2.2
 
 
-def find_head(view: FrameView) -> Head | None:
-    """The band between two strong upright edges that changes least along its length."""
-    grey = cv2.resize(view.whole(), (160, 90), interpolation=cv2.INTER_AREA).mean(axis=2)
-    edge = np.abs(np.diff(np.median(grey, axis=0)))
-    rough = np.cumsum(np.abs(np.diff(grey, axis=0)).mean(axis=0))
-    left, right = np.triu_indices(len(edge), 6)
-    score = np.minimum(edge[left], edge[right]) / (2 + (rough[right] - rough[left]) / (right - left))
-    best = int(score.argmax())
-    if score[best] < 0.3:
+class Sighting(NamedTuple):
+    head: Head
+    odds: float  # log odds that it is a rail head
+
+
+def find_strip(view: FrameView) -> Head | None:
+    """The whole picture, if it is already a strip of rail head: long, streaked along its length, and nowhere rough."""
+    if max(view.width, view.height) < _STRIP_ASPECT * min(view.width, view.height):
         return None
-    x0, x1 = (np.array([left[best], right[best]]) + 1) * view.width / 160
-    return Head(np.array([[x0, 0], [x1, 0], [x1, view.height], [x0, view.height]]))
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (view.width, view.height) - 0.5
+    head = Head(corners if view.height > view.width else np.roll(corners, 1, axis=0))
+    small = cv2.resize(head.middle(LENGTH_WIDTHS).sample(view, 144, 432), (48, 144), interpolation=cv2.INTER_AREA)
+    features = profile(tones(np.asarray(small)), np.ones((144, 48), np.float32))
+    return head if features[LINE].mean() > 0.45 and np.percentile(features[ROUGH], 90) < -0.35 else None
+
+
+def find_head(view: FrameView, small: Pixels) -> Sighting | None:
+    """The likeliest rail head in a picture, given its thumbnail. Of two rails, the clearer."""
+    best = None
+    for fan, features, inside in candidates(small):
+        band = _band(features)
+        if band is None or (best and band[2] <= best.odds):
+            continue
+        corners = _corners(fan, inside, band[0], band[1])
+        if corners is not None:
+            shares = corners / small.shape[1::-1] + 0.5
+            best = Sighting(Head(shares * (view.width, view.height) - 0.5), band[2])
+            if best.odds > SURE_ODDS:
+                break
+    return best
+
+
+def _band(features: Floats) -> tuple[float, float, float] | None:
+    """The edges of the likeliest run of head columns, and its log odds."""
+    # The mirror image is a second opinion.
+    odds = (head_odds(features) + head_odds(features[:, ::-1])[::-1]) / 2
+    odds = np.pad(odds, 1, constant_values=-10)
+    changes = np.flatnonzero(np.diff(odds > 0))
+    best = None
+    for before, last in changes.reshape(-1, 2).tolist():
+        width = last - before
+        # A rail has straight edges. Cover can hide those of the head, but then those of the foot lie near.
+        line = features[LINE, max(before - width, 0) : last + width].max()
+        score = float(np.percentile(odds[before + 1 : last + 1], 75))
+        if width >= 4 and line > _MIN_LINE and score > (best[2] if best else MIN_ODDS):
+            left, right = (k - 1 + float(odds[k] / (odds[k] - odds[k + 1])) for k in (before, last))
+            best = left, right, score
+    return best
+
+
+def _corners(fan: Fan, inside: Floats, left: float, right: float) -> Floats | None:
+    """The band's corners, from the picture's centre, as far as both of its edges are in view."""
+    rows, columns = inside.shape
+    seen = np.flatnonzero(inside[:, int(left + 1)] * inside[:, int(right)])
+    if len(seen) < max(right - left, rows / 3):
+        return None
+    across = np.array([left, right, right, left]) - (columns - 1) / 2
+    return np.stack(fan.points(across, seen[[0, 0, -1, -1]] - (rows - 1) / 2), axis=1)

@@ -1,5 +1,7 @@
 """Camera frames in, rail-head patches out."""
 
+from collections import Counter
+
 import numpy as np
 
 from railsense.core.config import Config
@@ -9,31 +11,94 @@ from railsense.core.samples import CompressedFrame, Frame, Pixels, RailPatch
 from railsense.core.stage import Stage
 from railsense.recordings.encodings import FrameView, view_frame
 from railsense.surface.ingest.geometry import Head
-from railsense.surface.ingest.patch import enhance, rectify
-from railsense.surface.ingest.search import find_head
+from railsense.surface.ingest.patch import LENGTH_WIDTHS, enhance, rectify
+from railsense.surface.ingest.profile import thumbnail
+from railsense.surface.ingest.quality import NARROW, rail_fault, scene_fault
+from railsense.surface.ingest.search import SURE_ODDS, find_head, find_strip
+from railsense.surface.ingest.tracking import Track, cross_sections
 
-_EMPTY = np.zeros((0, 0, 3), np.uint8)
+BAD_FRAME = "bad frame"
+_FIRM_MATCH = 0.7  # a track that matches this well needs no search
+_LOOSE_MATCH = 0.6  # one that matches this well is kept if the search finds nothing
+_RECHECK_FRAMES, _DOUBTFUL_RECHECK_FRAMES = 90, 10
 
 
-def _patch(view: FrameView, config: CameraConfig) -> RailPatch:
-    head = Head(np.array(config.region) * (view.width, view.height) - 0.5) if config.region else find_head(view)
-    if head is None:
-        return RailPatch(0, "", _EMPTY, "no rail")
-    return RailPatch(0, "", enhance(rectify(view, head)), "", head.width_px)
+def _refusal(reason: str, head_width_px: float = 0.0) -> RailPatch:
+    return RailPatch(0, "", np.zeros((0, 0, 3), np.uint8), reason, head_width_px)
+
+
+class _Extractor:
+    """The patches of one camera's pictures, in turn."""
+
+    def __init__(self, config: CameraConfig) -> None:
+        self._config = config
+        self._size = (0, 0)
+        self.track: Track | None = None
+        self.searches = 0
+
+    def patch(self, view: FrameView) -> RailPatch:
+        if (view.width, view.height) != self._size:
+            self._size, self.track = (view.width, view.height), None
+        if min(self._size) < self._config.min_head_width_px:
+            return _refusal(f"{NARROW}: the picture is {view.width}x{view.height}")
+        region = self._config.region
+        if head := Head(np.array(region) * self._size - 0.5) if region else find_strip(view):
+            head = head.middle(LENGTH_WIDTHS)
+            return self._cut(view, head, cross_sections(view, head))
+
+        track, match = self.track, 0.0
+        if track:
+            sections = cross_sections(view, track.head)
+            match, moved = track.follow(sections)
+            if match >= _LOOSE_MATCH:
+                track.head = moved
+            period = _RECHECK_FRAMES if track.odds >= SURE_ODDS else _DOUBTFUL_RECHECK_FRAMES
+            if match >= _FIRM_MATCH and track.age_frames % period:
+                return self._cut(view, track.head, sections)
+
+        self.searches += 1
+        small = thumbnail(view.whole())
+        found = find_head(view, small)
+        if found and (not track or match < _FIRM_MATCH or found.odds >= min(track.odds, SURE_ODDS)):
+            head = found.head.middle(LENGTH_WIDTHS)
+            sections = cross_sections(view, head)
+            self.track = Track(head, found.odds, sections)
+            return self._cut(view, head, sections)
+        if track and match >= _LOOSE_MATCH:
+            return self._cut(view, track.head, sections)
+        return _refusal(scene_fault(small))
+
+    def _cut(self, view: FrameView, head: Head, sections: Pixels) -> RailPatch:
+        if head.width_px < self._config.min_head_width_px:
+            return _refusal(f"{NARROW}: {head.width_px:.0f} px", head.width_px)
+        if reason := rail_fault(sections, head.width_px):
+            return _refusal(reason, head.width_px)
+        return RailPatch(0, "", enhance(rectify(view, head)), "", head.width_px)
 
 
 def extract_patch(bgr: Pixels, config: CameraConfig) -> RailPatch:
     """The patch of one still picture."""
-    return _patch(FrameView(bgr), config)
+    return _Extractor(config).patch(FrameView(bgr))
 
 
 class CameraIngest(Stage):
+    """Answers every frame with one RailPatch, which is empty and has a reason where there is nothing to classify."""
+
     def __init__(self, config: Config) -> None:
-        self._config = config.camera
+        self._extractor = _Extractor(config.camera)
+        self._outcomes: Counter[str] = Counter()
+        self._last_bad_frame = ""
 
     def push(self, sample: Frame | CompressedFrame) -> list[RailPatch]:
         try:
-            patch = _patch(view_frame(sample), self._config)
+            patch = self._extractor.patch(view_frame(sample))
         except InputError as error:
-            patch = RailPatch(0, "", _EMPTY, f"bad frame: {error}")
+            self._last_bad_frame = str(error)
+            patch = _refusal(f"{BAD_FRAME}: {error}")
+        self._outcomes[patch.reason.partition(":")[0]] += 1
         return [patch._replace(stamp_ns=sample.stamp_ns, frame_id=sample.frame_id)]
+
+    def status(self) -> dict[str, str]:
+        facts = {"frames": str(self._outcomes.total()), "searches": str(self._extractor.searches)}
+        facts |= {f"refused, {reason}": str(count) for reason, count in sorted(self._outcomes.items()) if reason}
+        return facts | ({"last bad frame": self._last_bad_frame} if self._last_bad_frame else {})

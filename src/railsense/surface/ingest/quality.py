@@ -1,0 +1,63 @@
+"""Why a picture cannot be judged, by plain measures of light and sharpness. Each function gives a reason, or ""."""
+
+import cv2
+import numpy as np
+
+from railsense.core.samples import Pixels
+from railsense.surface.ingest.geometry import Floats
+from railsense.surface.ingest.tracking import SAMPLES_PER_WIDTH
+
+DARK = "too dark"
+GLARE = "glare"
+BLUR = "blurred"
+DIRT = "dirty lens"
+NO_RAIL = "no rail"
+NARROW = "rail too narrow"
+
+_DARK_LEVEL = 24
+_CLIPPED_LEVEL = 250
+_SOFT = 0.29  # the share of an edge's height that it climbs in one step, when blurred with a sigma of 1.4 steps
+_FAINT = 0.11
+
+
+def _steps(grey: Pixels, lag: int) -> Floats:
+    """The largest change over `lag` columns in each row."""
+    return np.asarray(cv2.absdiff(grey[:, lag:], grey[:, :-lag]).max(axis=1), float)
+
+
+def _share(grey: Pixels, above: int) -> float:
+    return int(np.count_nonzero(grey > above)) / grey.size
+
+
+def scene_fault(small: Pixels) -> str:
+    """The likeliest cause when no rail is found in this thumbnail."""
+    grey = np.asarray(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), np.uint8)
+    if _share(grey, _DARK_LEVEL) < 0.05:
+        return DARK
+    if _share(grey, _CLIPPED_LEVEL) > 0.5:
+        return GLARE
+    fine, coarse = (_steps(grey, lag).mean() + _steps(grey.T, lag).mean() for lag in (1, 6))
+    return BLUR if fine < _SOFT * coarse else NO_RAIL
+
+
+def rail_fault(sections: Pixels, head_width_px: float) -> str:
+    """Judge the cross-sections of a rail. Only sharpness across counts: motion blurs along it, and that is normal."""
+    grey = np.asarray(cv2.cvtColor(sections, cv2.COLOR_BGR2GRAY), np.uint8)
+    # A head may be black with oil or white with snow, so the ground beside it has a say in both.
+    if _share(grey, _DARK_LEVEL) < 0.05:
+        return DARK
+    start = (grey.shape[1] - SAMPLES_PER_WIDTH) // 2
+    clipped = _share(grey[:, start : start + SAMPLES_PER_WIDTH], _CLIPPED_LEVEL)
+    if clipped > 0.5 and _share(grey, _CLIPPED_LEVEL) > 0.45:
+        return GLARE
+    # A step is 1.5 mm of rail, or a pixel where that is larger.
+    lag = min(max(round(SAMPLES_PER_WIDTH / head_width_px), 2), 8)
+    fine, coarse = _steps(grey, lag), _steps(grey, 6 * lag)
+    if np.count_nonzero(fine < _SOFT * coarse) > 0.75 * len(grey):
+        return BLUR
+    # Every section crosses the rail's edges. Where one shows none, a film, a splash or a flare lies over it.
+    level = grey.mean(axis=1)
+    faint = fine < _FAINT * (level + 10)
+    if np.count_nonzero(faint) > len(grey) / 6:
+        return GLARE if level[faint].mean() > 235 else DIRT
+    return ""
