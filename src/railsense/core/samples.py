@@ -4,6 +4,7 @@ A sample that travels as one of our own messages has that message's fields, and 
 """
 
 from collections.abc import Sequence
+from math import nan
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 NS = 1_000_000_000
 SURFACES = ("dry", "wet", "oil", "snow", "leaves")
 UNKNOWN = "unknown"
+UNDER_WHEEL = "wheel"  # the frame_id of a label that is about the rail under the wheel, as in a log
 
 Pixels = NDArray[np.uint8]
 
@@ -83,3 +85,91 @@ class GnssFix(NamedTuple):
     stamp_ns: int
     latitude: float
     longitude: float
+
+
+class WheelCalibration(NamedTuple):
+    stamp_ns: int
+    wheel_radius_m: Sequence[float]
+
+
+class AxleState(NamedTuple):
+    mu: float
+    creep_m_s: float
+    creep_sigma_m_s: float
+    wheel_radius_m: float
+    fault: str = ""
+    sampled: bool = True
+
+
+class WheelsetState(NamedTuple):
+    stamp_ns: int
+    axles: Sequence[AxleState]
+    distance_m: float
+    speed_m_s: float
+    speed_source: str = "ground"
+    friction_brake: bool = False
+    sanding: bool = False
+    latitude: float = nan
+    longitude: float = nan
+
+
+class AxleAdhesion(NamedTuple):
+    mu: float
+    creep_m_s: float
+    valid: bool
+    reason: str
+    mu_max: float = nan
+    mu_max_low: float = nan
+    mu_max_high: float = nan
+    peak_creep_m_s: float = nan
+    utilisation: float = nan
+    max_effort_n: float = nan
+    surface: str = UNKNOWN
+    sampled: bool = True
+
+
+class AdhesionEstimate(NamedTuple):
+    stamp_ns: int
+    mu_max: float
+    mu_max_low: float
+    mu_max_high: float
+    valid: bool
+    reason: str
+    mu: float = nan
+    creep_m_s: float = nan
+    axles: Sequence[AxleAdhesion] = ()
+    leading_axle: int = 0
+    distance_m: float = nan
+    speed_m_s: float = nan
+    max_tractive_effort_n: float = nan
+    max_braking_effort_n: float = nan
+
+
+class AdhesionEvent(NamedTuple):
+    stamp_ns: int
+    kind: str
+    axle: int
+    distance_m: float
+    latitude: float
+    longitude: float
+    speed_m_s: float
+    mu_before: float
+    mu: float
+    surface: str
+
+
+class SurfaceAhead(NamedTuple):
+    stamp_ns: int
+    label: str
+    distance_m: float
+    time_s: float
+    warning: bool
+
+
+class SimTruth(NamedTuple):
+    stamp_ns: int
+    distance_m: float
+    speed_m_s: float
+    mu: Sequence[float]
+    mu_max: Sequence[float]
+    surface: Sequence[str]

@@ -8,12 +8,16 @@ Method = Literal["fuzzy", "fuzzy-vision"]
 
 
 class ObserverConfig(Section):
-    pole_rad_s: float = Field(25.0, ge=1, le=200)
+    pole_rad_s: float = Field(25.0, ge=5, le=200)
     """The observer's double pole. Higher follows faster and passes more noise."""
     speed_latency_s: float = Field(0.0, ge=0, le=2)
     """How much older than its stamp the ground speed is."""
+    keep_radii: bool = True
+    """Live only: keep the learnt wheel radii between runs, in $ROS_HOME/railsense."""
 
 
 class AdhesionConfig(Section):
     method: Method = "fuzzy-vision"
     """How the maximum adhesion is estimated."""
+    camera_latency_s: float = Field(0.0, ge=0, le=1)
+    """How much older than its stamp a camera frame is."""

@@ -25,19 +25,23 @@ class VehicleConfig(Section):
         (0.0, 2.8, 8.9, 11.7), min_length=1, max_length=MAX_AXLES
     )
     """Each driven axle's distance behind the first, in the order of the input. Further axles count as at the last."""
-    load_transfer: tuple[Annotated[float, Field(ge=-1, le=1)], ...] = Field(
-        (-0.24, -0.06, 0.06, 0.24), max_length=MAX_AXLES
-    )
-    """Load that each axle gains per newton of mean forward rail force. Applied only if the input has as many axles."""
     max_effort_n: float = Field(95_000, gt=0, le=500_000)
-    """One axle's greatest tractive effort. Used by the simulator."""
+    """One axle's greatest tractive effort."""
     max_brake_effort_n: float = Field(57_600, gt=0, le=500_000)
-    """One axle's greatest electric braking effort. Used by the simulator."""
+    """One axle's greatest electric braking effort."""
     max_power_w: float = Field(1_200_000, gt=0, le=5_000_000)
-    """One axle's power at the rail. Used by the simulator."""
+    """One axle's power at the rail."""
     train_mass_per_axle_kg: float = Field(625_000, ge=1_000, le=5_000_000)
     """The whole train's mass, over the number of driven axles. Used by the simulator."""
 
     @property
     def axle_load_n(self) -> float:
         return self.axle_load_kg * GRAVITY_M_S2
+
+    def position_m(self, axle: int) -> float:
+        return self.axle_positions_m[min(axle, len(self.axle_positions_m) - 1)]
+
+    def effort_limits_n(self, speed_m_s: float) -> tuple[float, float]:
+        """One axle's traction and electric brake characteristics: constant force, then constant power."""
+        by_power = self.max_power_w / (abs(speed_m_s) + 1e-9)
+        return min(self.max_effort_n, by_power), min(self.max_brake_effort_n, by_power)

@@ -1,0 +1,38 @@
+"""Every topic: its relative name, its message type, and the sample that it carries."""
+
+from typing import Literal, NamedTuple
+
+from railsense.core import samples
+
+
+class Topic(NamedTuple):
+    name: str
+    message: str
+    sample: type
+    # frames: only the newest matter. signal: from a driver, whatever its QoS. result: ours. latched: sent once.
+    delivery: Literal["frames", "signal", "result", "latched"]
+
+
+def _ours(name: str, sample: type, delivery: Literal["signal", "result", "latched"] = "result") -> Topic:
+    return Topic(name, f"railsense_msgs/msg/{sample.__name__}", sample, delivery)
+
+
+IMAGE = Topic("camera/image_raw", "sensor_msgs/msg/Image", samples.Frame, "frames")
+COMPRESSED = Topic("camera/image_raw/compressed", "sensor_msgs/msg/CompressedImage", samples.CompressedFrame, "frames")
+AXLES = Topic("axles", "sensor_msgs/msg/JointState", samples.AxleSample, "signal")
+SPEED = Topic("vehicle/twist", "geometry_msgs/msg/TwistStamped", samples.SpeedSample, "signal")
+STATUS = _ours("vehicle/status", samples.VehicleStatus, "signal")
+GNSS = Topic("gnss/fix", "sensor_msgs/msg/NavSatFix", samples.GnssFix, "signal")
+CALIBRATION = _ours("wheelset/calibration", samples.WheelCalibration, "latched")
+PATCH = _ours("camera/patch", samples.RailPatch)
+SURFACE = _ours("surface/condition", samples.SurfaceCondition)
+AHEAD = _ours("surface/ahead", samples.SurfaceAhead)
+WHEELSET = _ours("wheelset/state", samples.WheelsetState)
+ESTIMATE = _ours("adhesion/estimate", samples.AdhesionEstimate)
+EVENT = _ours("adhesion/event", samples.AdhesionEvent)
+TRUTH = _ours("sim/truth", samples.SimTruth)
+
+INPUTS = (IMAGE, COMPRESSED, AXLES, SPEED, STATUS, GNSS, CALIBRATION)
+RESULTS = (PATCH, SURFACE, AHEAD, WHEELSET, ESTIMATE, EVENT)
+ALL = (*INPUTS, *RESULTS, TRUTH)
+BY_SAMPLE = {topic.sample: topic for topic in ALL}
