@@ -1,0 +1,87 @@
+"""Fit the fuzzy controllers' membership functions (`fit`), or tabulate the ones in rules.py (`tabulate`)."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.optimize import differential_evolution
+
+from railsense.adhesion.fuzzy import rules, table
+from railsense.adhesion.fuzzy.rules import Memberships
+from railsense.core.contact import KM_H, TEST_RAILS, exponential, exponential_peak
+from railsense.core.files import atomic
+
+# The paper works below the peak. The peak itself is fitted too, or the method would overstate grip there.
+SHARES = (0.7, 0.75, 0.8, 0.85, 0.9, 1.0)
+OVERSTATING_COSTS = 2.0
+
+
+def infer(inputs: Sequence[Any], sets: Sequence[Sequence[float]], base: Any, peaks: Sequence[float]) -> Any:
+    """What scikit-fuzzy gives while the output sets do not overlap, but fast enough to search with."""
+    cuts = np.zeros((len(inputs[0]), len(rules.PEAKS), len(peaks)))
+    grades = [[rules.input_set(x, at, level) for level in range(len(at))] for x, at in zip(inputs, sets, strict=True)]
+    for condition, levels in base.items():
+        strength = np.min([grades[i][level] for i, level in enumerate(condition) if level is not None], axis=0)
+        for rail, level in enumerate(levels):
+            cuts[:, rail, level] = np.maximum(cuts[:, rail, level], strength)
+    areas = cuts * (2 - cuts)
+    return areas @ np.array(peaks) / areas.sum(axis=2)
+
+
+def operating_points() -> dict[str, tuple[Any, Any, Any]]:
+    """Creep, adhesion in use and true peak on each test rail, by what the camera calls it."""
+    points: dict[str, list[tuple[float, float, float]]] = {}
+    for surface, rail in TEST_RAILS.items():
+        peak_slip, peak = exponential_peak(*rail)
+        slips = np.linspace(0, peak_slip, 500)
+        for share in SHARES:
+            slip = float(np.interp(share * peak, exponential(slips, *rail), slips))
+            points.setdefault(surface.replace("snow", "wet"), []).append((slip * KM_H, share * peak, peak))
+    return {surface: tuple(np.transpose(rows)) for surface, rows in points.items()}  # type: ignore[misc]
+
+
+def unpack(steps: Any) -> Memberships:
+    mu, similarity, u1, u4, (down, up, far_up) = np.split(steps, [4, 8, 13, 18])
+    ladders = [np.cumsum(part).round(3).tolist() for part in (mu, similarity, u1, u4)]
+    correction = np.round([1 - down, 1, 1 + up, 1 + up + far_up], 3).tolist()
+    return Memberships(Memberships().creep_km_h, *ladders, correction)  # type: ignore[call-arg]
+
+
+def cost(steps: Any, points: dict[str, tuple[Any, Any, Any]]) -> float:
+    sets, total = unpack(steps), 0.0
+    for surface, (creep, mu, peak) in points.items():
+        x = infer([creep, mu], [sets.creep_km_h, sets.mu], rules.similarity_rules(), sets.similarity)
+        u = x / x.sum(axis=1, keepdims=True)
+        k = infer([u[:, 0], u[:, 3]], [sets.u1, sets.u4], rules.TABLE_2[surface], sets.correction)
+        for weights, importance in ((x, 0.5), (k * x, 1.0)):
+            error = weights @ rules.PEAKS / weights.sum(axis=1) / peak - 1
+            total += importance * np.maximum(OVERSTATING_COSTS * error, -error).sum()
+    return total
+
+
+def fit() -> None:
+    apart, k_apart = 2 * rules.SIMILARITY_HALF_WIDTH, 2 * rules.CORRECTION_HALF_WIDTH
+    bounds = [(0.05, 0.15), *[(0.02, 0.2)] * 3, (apart / 2, 0.1), *[(apart, 0.7)] * 3]
+    bounds += [(0.06, 0.19)] * 10 + [(k_apart, 0.8), (k_apart, 1.5), (k_apart, 1.5)]
+    best = differential_evolution(cost, bounds, (operating_points(),), popsize=6, maxiter=120, seed=1, polish=False)
+    print(unpack(best.x))
+
+
+def tabulate() -> None:
+    sets, controllers = Memberships(), rules.Controllers()
+    # Each triangle's corners and crossings fall on the grid; between them the surface is smooth.
+    creep, mu = (
+        np.interp(np.arange(steps * (len(peaks) - 1) + 1) / steps, range(len(peaks)), peaks)
+        for peaks, steps in ((sets.creep_km_h, 20), (sets.mu, 40))
+    )
+    results = [[controllers.mu_max(one, other) for other in mu] for one in creep]
+    grids: dict[str, Any] = {
+        surface: np.array([[cell[surface] for cell in row] for row in results], np.float32) for surface in results[0][0]
+    }
+    with atomic(table.PATH) as path:
+        np.savez_compressed(path, creep_km_h=creep, mu=mu, **grids)
+
+
+if __name__ == "__main__":
+    {"fit": fit, "tabulate": tabulate}[sys.argv[1]]()

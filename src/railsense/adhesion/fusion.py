@@ -1,0 +1,132 @@
+"""The fusion stage: wheelset states and the camera's labels in; estimates, events and warnings out."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from railsense.adhesion.evidence import Evidence
+from railsense.adhesion.fuzzy.estimator import FuzzyEstimator
+from railsense.adhesion.lookout import Lookout
+from railsense.adhesion.observer import STRAY_STAMP
+from railsense.core.config import Config
+from railsense.core.samples import (
+    NS,
+    UNDER_WHEEL,
+    UNKNOWN,
+    AdhesionEstimate,
+    AdhesionEvent,
+    AxleAdhesion,
+    SurfaceCondition,
+    WheelsetState,
+)
+from railsense.core.stage import Stage
+
+SILENCE_NS = 300_000_000
+REMINDER_NS = NS // 4
+# An event of one kind goes on while any axle shows it again within this time.
+EVENT_GAP_NS = {"slip": 5 * NS, "slide": 5 * NS, "low_adhesion": 3 * NS}
+
+
+class _Axle(NamedTuple):
+    behind_m: float
+    wheel: Evidence
+    method: FuzzyEstimator
+
+
+class AdhesionFusion(Stage):
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._load_n = config.vehicle.axle_load_n
+        self._lookout = Lookout(config)
+        self._axles = [self._new_axle(0)]
+        self._active_ns: dict[str, int] = {}
+        self._stamp_ns = 0
+        self._heard = False
+        self._heard_ns: int | None = None
+        self._reminded_ns = 0
+
+    def push(self, sample: Any) -> Sequence[Any]:
+        if type(sample) is WheelsetState:
+            return self._estimate(sample) if sample.axles else ()
+        self._lookout.see(sample)
+        return () if sample.frame_id == UNDER_WHEEL else (self._lookout.ahead(sample.stamp_ns),)
+
+    def tick(self, now_ns: int) -> Sequence[AdhesionEstimate]:
+        if self._heard:
+            self._heard, self._heard_ns = False, now_ns
+        if self._heard_ns is None or now_ns - self._heard_ns < SILENCE_NS:
+            return ()
+        if abs(now_ns - self._reminded_ns) < REMINDER_NS:
+            return ()
+        self._reminded_ns = now_ns
+        valid, reason, mu_max, low, high, _ = self._axles[0].method.refuse("axle signals silent")
+        return (AdhesionEstimate(self._stamp_ns + now_ns - self._heard_ns, mu_max, low, high, valid, reason),)
+
+    def status(self) -> dict[str, str]:
+        facts: dict[str, str] = {"method": self._config.adhesion.method}
+        if self._lookout.skew_s:
+            facts["warning"] = f"pictures are not used: their stamps are {self._lookout.skew_s:+.1f} s from the axles'"
+        return facts
+
+    def _new_axle(self, index: int) -> _Axle:
+        vehicle = self._config.vehicle
+        wheel = Evidence(vehicle.axle_inertia_kg_m2 / vehicle.wheel_radius_m**2 / self._load_n)
+        method = FuzzyEstimator(vision=self._config.adhesion.method == "fuzzy-vision")
+        return _Axle(vehicle.position_m(index), wheel, method)
+
+    def _estimate(self, state: WheelsetState) -> list[Any]:
+        self._heard, self._stamp_ns = True, state.stamp_ns
+        if len(state.axles) != len(self._axles):
+            self._axles = [self._new_axle(index) for index in range(len(state.axles))]
+        if state.axles[0].fault != STRAY_STAMP:
+            self._lookout.move(state)
+        axles, events, total_n = [], [], 0.0
+        for index, (behind_m, wheel, method) in enumerate(self._axles):
+            axle, seen = state.axles[index], self._lookout.under(behind_m)
+            if axle.fault or not math.isfinite(axle.mu + axle.creep_m_s + axle.creep_sigma_m_s):
+                verdict = method.refuse(axle.fault or "wheelset state is not finite")
+            else:
+                wheel.update(state, axle)
+                verdict = method.estimate(wheel, seen)
+                if wheel.dropped or wheel.slipping or wheel.too_low:
+                    events += self._events(state, index, seen)
+            effort_n = verdict.mu_max_low * self._load_n
+            total_n += effort_n
+            label, used = seen.label if seen else UNKNOWN, abs(axle.mu) / verdict.mu_max
+            axles.append(AxleAdhesion(axle.mu, axle.creep_m_s, *verdict, used, effort_n, label, axle.sampled))
+        leading = len(axles) - 1 if state.speed_m_s < -0.1 else 0
+        lead = axles[leading]
+        traction_n, braking_n = self._config.vehicle.effort_limits_n(state.speed_m_s)
+        estimate = AdhesionEstimate(
+            state.stamp_ns,
+            lead.mu_max,
+            lead.mu_max_low,
+            lead.mu_max_high,
+            lead.valid,
+            lead.reason,
+            lead.mu,
+            lead.creep_m_s,
+            axles,
+            leading,
+            state.distance_m,
+            state.speed_m_s,
+            min(total_n, len(axles) * traction_n),
+            min(total_n, len(axles) * braking_n),
+        )
+        return [estimate, *events]
+
+    def _events(self, state: WheelsetState, index: int, seen: SurfaceCondition | None) -> list[AdhesionEvent]:
+        behind_m, wheel, _ = self._axles[index]
+        kinds = ["low_adhesion"] if wheel.dropped or wheel.too_low else []
+        if wheel.slipping:
+            kinds.append("slide" if state.axles[index].creep_m_s * state.speed_m_s < 0 else "slip")
+        events = []
+        for kind in kinds:
+            if abs(state.stamp_ns - self._active_ns.get(kind, -(10**30))) > EVENT_GAP_NS[kind]:
+                place = (state.distance_m - behind_m, state.latitude, state.longitude, state.speed_m_s)
+                label = seen.label if seen else UNKNOWN
+                events.append(
+                    AdhesionEvent(state.stamp_ns, kind, index, *place, wheel.force_before, wheel.force, label)
+                )
+            self._active_ns[kind] = state.stamp_ns
+        return events

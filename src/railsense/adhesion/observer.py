@@ -1,0 +1,105 @@
+"""The wheelset observer stage: axle signals and ground speed in, adhesion in use and creep out."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from railsense.adhesion.axle import AxleObserver
+from railsense.adhesion.speed import GroundSpeed
+from railsense.core.config import Config
+from railsense.core.config.vehicle import MAX_AXLES
+from railsense.core.samples import (
+    NS,
+    AxleSample,
+    AxleState,
+    GnssFix,
+    SpeedSample,
+    VehicleStatus,
+    WheelCalibration,
+    WheelsetState,
+)
+from railsense.core.stage import Stage
+
+JUMP_BACK_NS = NS // 2  # further back than this, the clock has been reset; less, and the sample is a stray
+STRAY_STAMP = "stamp repeated or out of order"
+FIX_LIFETIME_NS = 5 * NS
+MAX_ODOMETRY_GAP_S = 30.0
+
+
+class WheelsetObserver(Stage):
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._ground = GroundSpeed(config.observer.speed_latency_s)
+        self._axles: list[AxleObserver] = []
+        self._stored_m: Sequence[float] = ()
+        self._status = VehicleStatus(0, False, False)
+        self._fix = GnssFix(0, math.nan, math.nan)
+        self._stamp_ns: int | None = None
+        self._distance_m = 0.0
+
+    def push(self, sample: Any) -> Sequence[WheelsetState]:
+        kind = type(sample)
+        if kind is AxleSample:
+            return (self._observe(sample),)
+        if kind is SpeedSample:
+            self._ground.add(sample)
+        elif kind is VehicleStatus:
+            self._status = sample
+        elif kind is GnssFix and abs(sample.latitude) <= 90 and abs(sample.longitude) <= 360:
+            self._fix = sample
+            self._ground.add_fix(sample)
+        elif kind is WheelCalibration:
+            self._stored_m, self._axles = sample.wheel_radius_m, []
+        return ()
+
+    def calibration(self) -> WheelCalibration:
+        radii_m = [axle.radius.learnt_m for axle in self._axles] if self._axles else self._stored_m
+        return WheelCalibration(self._stamp_ns or 0, radii_m)
+
+    def status(self) -> dict[str, str]:
+        radii = ", ".join(f"{axle.radius.radius_m:.4f}" for axle in self._axles)
+        return {"speed source": self._ground.source, "wheel radii (m)": radii}
+
+    def _observe(self, sample: AxleSample) -> WheelsetState:
+        stamp_ns, speeds, torques = sample
+        count = len(speeds)
+        if not 0 < count <= MAX_AXLES or len(torques) != count:
+            return self._refuse(sample, f"axles needs a velocity and an effort for each of 1 to {MAX_AXLES} axles")
+        step_ns = 0 if self._stamp_ns is None else stamp_ns - self._stamp_ns
+        if self._stamp_ns is not None and -JUMP_BACK_NS <= step_ns <= 0:
+            return self._refuse(sample, STRAY_STAMP)
+        self._stamp_ns = stamp_ns
+        if count != len(self._axles):
+            stored_m = self._stored_m if len(self._stored_m) == count else [math.nan] * count
+            self._axles = [AxleObserver(self._config, radius_m) for radius_m in stored_m]
+        dt_s = step_ns / NS
+        ground, axles = self._ground, self._axles
+        if not 0 <= dt_s <= MAX_ODOMETRY_GAP_S:
+            dt_s = 0.0
+            ground.restart()
+            for axle in axles:
+                axle.restart()
+
+        total_mu, slowest, fastest = 0.0, math.nan, math.nan
+        for axle, wheel_rad_s, torque_nm in zip(axles, speeds, torques, strict=True):
+            axle.measure(stamp_ns, wheel_rad_s, torque_nm)
+            if abs(axle.mu) < 1:
+                total_mu += axle.mu
+                slowest, fastest = min(axle.rim_m_s, slowest), max(axle.rim_m_s, fastest)
+        earlier_m_s = ground.speed_m_s
+        fault = ground.step(stamp_ns, dt_s, total_mu / count, slowest if total_mu >= 0 else fastest)
+        self._distance_m += (earlier_m_s + ground.speed_m_s) / 2 * dt_s
+
+        _, braked, sanding = self._status
+        fix_ns, latitude, longitude = self._fix
+        if abs(stamp_ns - fix_ns) > FIX_LIFETIME_NS:
+            latitude = longitude = math.nan
+        states = [axle.state(stamp_ns, ground, fault, braked) for axle in axles]
+        return WheelsetState(
+            stamp_ns, states, self._distance_m, ground.speed_m_s, ground.source, braked, sanding, latitude, longitude
+        )
+
+    def _refuse(self, sample: AxleSample, fault: str) -> WheelsetState:
+        count = min(max(len(sample.wheel_speed_rad_s), 1), MAX_AXLES)
+        axles = [AxleState(math.nan, math.nan, math.nan, math.nan, fault)] * count
+        return WheelsetState(sample.stamp_ns, axles, self._distance_m, self._ground.speed_m_s, self._ground.source)
