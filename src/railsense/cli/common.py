@@ -1,17 +1,82 @@
 """Options, messages and progress bars that all commands share."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from railsense.core.errors import InputError
+
+if TYPE_CHECKING:
+    from railsense.core.config import Config
 
 ConfigOption = Annotated[
     Path | None, typer.Option("--config", help="A YAML config file, or a shipped vehicle's name.", metavar="FILE")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
+FolderOption = Annotated[Path, typer.Option("-o", "--output", help="Where the results go.", metavar="DIR")]
+MethodOption = Annotated[str | None, typer.Option("--method", help="fuzzy-vision (default) or fuzzy.", metavar="NAME")]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        help="A table's own name, and unit, for one of our columns. Give one name an axle with commas between.",
+        metavar="OURS=THEIRS[:UNIT]",
+    ),
+]
+TopicOption = Annotated[
+    list[str] | None, typer.Option("--topic", help="A bag's own name for one of our topics.", metavar="OURS=THEIRS")
+]
+
+
+def new_app(description: str | None = None) -> typer.Typer:
+    return typer.Typer(help=description, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def exit_status(work: Callable[[], int | None]) -> int:
+    """The one place where bad input becomes a line on standard error and status 2."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small: more threads only spin
+    try:
+        return work() or 0
+    except typer.TyperException as error:
+        say(error.format_message())
+    except InputError as error:
+        say(error)
+    except OSError as error:
+        say(f"{error.filename}: {error.strerror}" if error.filename else error)
+    return 2
+
+
+def configure(
+    path: Path | None, method: str | None = None, columns: list[str] | None = None, topics: list[str] | None = None
+) -> "Config":
+    """The config file with the command line's options laid over it."""
+    from railsense.core.config import load_config
+
+    config = load_config(path)
+    return config.override(
+        {
+            "adhesion.method": method,
+            "columns": config.columns | _pairs("--column", columns),
+            "topics": config.topics | _pairs("--topic", topics),
+        }
+    )
+
+
+def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts or ():
+        ours, _, theirs = text.partition("=")
+        if not ours or not theirs:
+            raise InputError(f"{option} {text}: expected OURS=THEIRS")
+        if ours in pairs:
+            raise InputError(f"{option} {ours} is given twice")
+        pairs[ours] = theirs
+    return pairs
 
 
 def say(message: object) -> None:
@@ -22,10 +87,13 @@ def say(message: object) -> None:
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[float], None]]:
     """A bar on a terminal's standard error. Call the result with the share done, 0 to 1."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+
     from rich.console import Console
     from rich.progress import Progress
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bar:
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=1.0)
         yield lambda share: bar.update(task, completed=share)

@@ -1,32 +1,23 @@
-"""The command tree, and the one place where errors become exit statuses."""
+"""The command tree."""
 
 import sys
 
-import typer
+from railsense.cli import adhesion, bench, dataset, runs, surface
+from railsense.cli.common import exit_status, new_app
 
-from railsense.cli import surface
-from railsense.cli.common import say
-from railsense.core.errors import InputError
-
-app = typer.Typer(
-    help="Rail grip from a locomotive's camera and axle signals. Advisory only: not a certified safety function.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = new_app("Rail grip from a locomotive's camera and axle signals. Advisory only: not a certified safety function.")
+app.command()(runs.demo)
+app.command()(runs.sim)
+app.command()(runs.replay)
+app.command()(runs.report)
+app.command()(bench.bench)
+app.add_typer(adhesion.app, name="adhesion")
 app.add_typer(surface.app, name="surface")
+surface.app.command()(dataset.render)
 
 
 def run(arguments: list[str]) -> int:
-    try:
-        return app(arguments or ["--help"], prog_name="railsense", standalone_mode=False) or 0
-    except typer.TyperException as error:
-        say(error.format_message())
-    except InputError as error:
-        say(error)
-    except OSError as error:
-        say(f"{error.filename}: {error.strerror}" if error.filename else error)
-    return 2
+    return exit_status(lambda: app(arguments or ["--help"], prog_name="railsense", standalone_mode=False))
 
 
 def main() -> None:

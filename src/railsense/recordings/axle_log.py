@@ -1,0 +1,210 @@
+"""An axle log as the samples that the vehicle would have published."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from itertools import chain, pairwise
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from railsense.core.config import Config
+from railsense.core.config.vehicle import MAX_AXLES
+from railsense.core.errors import InputError
+from railsense.core.samples import (
+    NS,
+    UNDER_WHEEL,
+    AxleSample,
+    GnssFix,
+    SimTruth,
+    SpeedSample,
+    SurfaceCondition,
+    VehicleStatus,
+)
+from railsense.recordings import columns as unit
+from railsense.recordings.columns import Columns, Found, scaled, their_names
+from railsense.recordings.log_units import UnitCheck
+from railsense.recordings.tables import Block, Table
+
+OPTIONAL = ("axle", "latitude", "longitude", "friction_brake", "sanding", "surface", "true_mu", "true_mu_max")
+
+# stamp, axle, wheel speeds, torques, ground speed, friction brake, sanding, latitude, longitude, surface, truth
+Row = tuple[Any, ...]
+
+
+class AxleLog:
+    def __init__(self, path: Path, config: Config, *, with_truth: bool = False) -> None:
+        """`with_truth` also yields the `true_*` columns, which are for reports and scores alone."""
+        self.path, self._vehicle = path, config.vehicle
+        radius_m, gear = config.vehicle.wheel_radius_m, config.vehicle.gear_ratio
+        units = {
+            "time_s": unit.TIME,
+            "wheel_speed_rad_s": {**unit.ROTATION, **scaled(unit.SPEED, 1 / radius_m)},
+            "vehicle_speed_m_s": unit.SPEED,
+            "axle_torque_nm": {**unit.TORQUE, **scaled(unit.FORCE, radius_m)},
+            "motor_speed_rad_s": unit.ROTATION,
+            "motor_torque_nm": unit.TORQUE,
+            "tractive_effort_n": unit.FORCE,
+        } | dict.fromkeys(OPTIONAL, unit.PLAIN)
+        self._table = Table(path, [*units, *their_names(config.columns)])
+        self._columns = Columns(self._table, units, config.columns)
+        self._columns.refuse_unknown()
+        self._time = self._required(time_s=1)
+        self._wheels = self._required(wheel_speed_rad_s=1, motor_speed_rad_s=1 / gear)
+        self._torques = self._required(axle_torque_nm=1, motor_torque_nm=gear, tractive_effort_n=radius_m)
+        self._optional = {name: self._columns.find(name) for name in ("vehicle_speed_m_s", *OPTIONAL)}
+        if not with_truth:
+            self._optional |= {"true_mu": None, "true_mu_max": None}
+        wheels, torques = len(self._wheels.columns), len(self._torques.columns)
+        if wheels != torques:
+            raise InputError(f"{path}: {wheels} columns of wheel speed, but {torques} of torque; each axle needs both")
+        self._by_row = wheels == 1 and self._optional["axle"] is not None
+        self._interleaved = True
+        self.axle_names = self._survey_axles() if self._by_row else [str(index) for index in range(wheels)]
+        if len(self.axle_names) > MAX_AXLES:
+            raise InputError(f"{path}: more than the limit of {MAX_AXLES} axles")
+        has_gnss = self._optional["latitude"] and self._optional["longitude"]
+        if not (self._optional["vehicle_speed_m_s"] or has_gnss or len(self.axle_names) > 1):
+            raise self._columns.missing("vehicle_speed_m_s")
+
+    @property
+    def progress(self) -> float:
+        return self._table.progress
+
+    def __iter__(self) -> Iterator[Any]:
+        """Samples in stamp order; at one stamp, the axle sample is last."""
+        if self._interleaved:
+            rows = self._rows(None)
+        else:
+            rows = heapq.merge(*(self._rows(axle) for axle in range(len(self.axle_names))), key=itemgetter(0))
+        status, fix, label, label_ns, empty = (False, False), (math.nan, math.nan), "", 0, True
+        for stamp_ns, _, wheels, torques, speed_m_s, braked, sanding, latitude, longitude, surface, truth in (
+            self._join_axles(rows) if self._by_row else rows
+        ):
+            now = (status[0] if braked is None else braked, status[1] if sanding is None else sanding)
+            if now != status:
+                status = now
+                yield VehicleStatus(stamp_ns, *status)
+            # A logger repeats the last fix until the next one comes.
+            if not math.isnan(latitude + longitude) and ((latitude, longitude) != fix or abs(speed_m_s) < 0.1):
+                fix = (latitude, longitude)
+                yield GnssFix(stamp_ns, *fix)
+            if not math.isnan(speed_m_s):
+                yield SpeedSample(stamp_ns, speed_m_s)
+            if surface and (surface != label or abs(stamp_ns - label_ns) >= NS // 10):
+                label, label_ns = surface, stamp_ns
+                yield SurfaceCondition(stamp_ns, UNDER_WHEEL, surface, 1.0)
+            if truth:
+                yield SimTruth(stamp_ns, math.nan, math.nan, truth[0], truth[1], ())
+            if wheels:
+                empty = False
+                yield AxleSample(stamp_ns, wheels, torques)
+        if empty:
+            raise InputError(f"{self.path}: no row has a wheel speed or a torque")
+
+    def _required(self, **factors: float) -> Found:
+        """The first of these quantities that the log has, one that the user named coming before the rest."""
+        for name in sorted(factors, key=lambda name: not self._columns.is_mapped(name)):
+            if found := self._columns.find(name):
+                return Found(found.columns, found.factor * factors[name])
+        raise self._columns.missing(next(iter(factors)))
+
+    def _survey_axles(self) -> list[str]:
+        """The names in the `axle` column, and whether the log gives all of one axle before the next."""
+        names: dict[str, None] = {}
+        changes = 0
+        last: list[str] = []
+        for block in self._table.blocks():
+            cells = self._texts(block, "axle")
+            names |= dict.fromkeys(filter(None, cells))
+            changes += sum(one != other for one, other in pairwise(last + cells))
+            last = cells[-1:]
+            if len(names) > MAX_AXLES:
+                break
+        self._interleaved = len(names) < 2 or changes >= len(names)
+        return sorted(names, key=lambda name: (len(name), name)) or ["0"]
+
+    def _rows(self, only_axle: int | None) -> Iterator[Row]:
+        check = UnitCheck(self.path, self._vehicle)
+        rows = chain.from_iterable(self._block_rows(block, check) for block in self._table.blocks())
+        yield from rows if only_axle is None else (row for row in rows if row[1] == only_axle)
+        check.finish()
+
+    def _block_rows(self, block: Block, check: UnitCheck) -> Iterator[Row]:
+        count = len(block.lines)
+        stamps = block.stamps(self._time.columns[0], self._time.factor)
+        wheels, torques = self._matrix(block, self._wheels), self._matrix(block, self._torques)
+        speeds, latitudes, longitudes, true_mu, true_mu_max = (
+            self._matrix(block, self._optional[name])
+            for name in ("vehicle_speed_m_s", "latitude", "longitude", "true_mu", "true_mu_max")
+        )
+        check.add(stamps, wheels, torques, speeds[:, 0])
+        wheel_lists = wheels.tolist()
+        for row in np.flatnonzero(np.isnan(wheels).all(axis=1) & np.isnan(torques).all(axis=1)):
+            if block.blank(int(row), self._wheels.columns):  # a row for other signals, not a failed reading
+                wheel_lists[row] = None
+        index = {name: axle for axle, name in enumerate(self.axle_names)}
+        truths = zip(true_mu.tolist(), true_mu_max.tolist(), strict=True)
+        return zip(
+            stamps,
+            [index.get(name, 0) for name in self._texts(block, "axle")],
+            wheel_lists,
+            torques.tolist(),
+            speeds[:, 0].tolist(),
+            self._flags(block, "friction_brake"),
+            self._flags(block, "sanding"),
+            latitudes[:, 0].tolist(),
+            longitudes[:, 0].tolist(),
+            [label.lower() for label in self._texts(block, "surface")],
+            truths if self._optional["true_mu_max"] else [None] * count,
+            strict=True,
+        )
+
+    def _join_axles(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """Rows of one axle each, as rows of all axles. An axle with no row at a stamp is NaN there."""
+        group: dict[int, Row] = {}
+        stamp_ns = None
+        for row in rows:
+            if group and (row[0] != stamp_ns or (row[1] in group and row[2] and group[row[1]][2])):
+                yield self._join(group)
+                group = {}
+            stamp_ns = row[0]
+            group[row[1] if row[2] else -1 - row[1]] = row
+        if group:
+            yield self._join(group)
+
+    def _join(self, group: dict[int, Row]) -> Row:
+        wheels, torques, true_mu, true_mu_max = ([math.nan] * len(self.axle_names) for _ in range(4))
+        for axle, row in group.items():
+            if axle >= 0:
+                wheels[axle], torques[axle] = row[2][0], row[3][0]
+                if row[10]:
+                    true_mu[axle], true_mu_max[axle] = row[10][0][0], row[10][1][0]
+        rows = [group[axle] for axle in sorted(group)]
+        speed_m_s, latitude, longitude = (
+            next((row[at] for row in rows if not math.isnan(row[at])), math.nan) for at in (4, 7, 8)
+        )
+        braked, sanding = (max((row[at] for row in rows if row[at] is not None), default=None) for at in (5, 6))
+        truth = rows[0][10] and (true_mu, true_mu_max)
+        shared = (speed_m_s, braked, sanding, latitude, longitude, rows[0][9], truth)
+        return (rows[0][0], 0, wheels if max(group) >= 0 else None, torques, *shared)
+
+    def _texts(self, block: Block, name: str) -> list[str]:
+        found = self._optional[name]
+        return block.texts(found.columns[0]) if found else [""] * len(block.lines)
+
+    def _flags(self, block: Block, name: str) -> list[bool | None]:
+        """With a column an axle, on when any is."""
+        found = self._optional[name]
+        if not found:
+            return [None] * len(block.lines)
+        rows = zip(*(block.flags(column) for column in found.columns), strict=True)
+        return [True if True in row else False if False in row else None for row in rows]
+
+    @staticmethod
+    def _matrix(block: Block, found: Found | None) -> Any:
+        if not found:
+            return np.full((len(block.lines), 1), np.nan)
+        return np.column_stack([block.numbers(column) for column in found.columns]) * found.factor

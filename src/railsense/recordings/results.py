@@ -1,0 +1,84 @@
+"""The result tables: adhesion.csv, surface.csv and events.csv."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from railsense.core.files import atomic
+from railsense.core.samples import NS, AdhesionEstimate, AdhesionEvent, SurfaceCondition
+
+
+@lru_cache(maxsize=1024)
+def text_cell(text: str) -> str:
+    """Text that stays text: a spreadsheet would run a cell that starts like a formula."""
+    if text.startswith(("=", "+", "-", "@", "\t", "\r")):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in ',;"\r\n') else text
+
+
+def seconds(stamp_ns: int) -> str:
+    """Exact, which a float would not be for a Unix time."""
+    whole, fraction = divmod(abs(stamp_ns), NS)
+    return f"{'-' * (stamp_ns < 0)}{whole}.{f'{fraction:09d}'.rstrip('0') or '0'}"
+
+
+def _axle_name(index: int, names: Sequence[str]) -> str:
+    return text_cell(names[index]) if index < len(names) else str(index)
+
+
+def _adhesion_rows(estimate: AdhesionEstimate, names: Sequence[str]) -> str:
+    time_s, rows = seconds(estimate.stamp_ns), ""
+    some_sampled = len(estimate.axles) > 1 and any(axle.sampled for axle in estimate.axles)
+    for index, axle in enumerate(estimate.axles):
+        mu, creep, valid, reason, mu_max, low, high, peak_creep, used, effort_n, surface, sampled = axle
+        if sampled or not some_sampled:
+            main = f"{mu:.4f},{creep:.4f},{mu_max:.4f},{low:.4f},{high:.4f}".replace("nan", "")
+            more = f"{estimate.distance_m:.1f},{peak_creep:.2f},{used:.2f},{effort_n:.0f}".replace("nan", "")
+            verdict = f"{'true' if valid else 'false'},{text_cell(reason)}"
+            rows += f"{time_s},{_axle_name(index, names)},{main},{verdict},{more},{text_cell(surface)}\n"
+    return rows
+
+
+def _surface_row(seen: SurfaceCondition, _: Sequence[str]) -> str:
+    return f"{seconds(seen.stamp_ns)},{text_cell(seen.label)},{seen.confidence:.4f},{text_cell(seen.reason)}\n"
+
+
+def _event_row(event: AdhesionEvent, names: Sequence[str]) -> str:
+    stamp_ns, kind, axle, distance_m, latitude, longitude, speed_m_s, before, mu, surface = event
+    numbers = f"{distance_m:.1f},{latitude:.6f},{longitude:.6f},{speed_m_s:.2f},{before:.4f},{mu:.4f}"
+    return (
+        f"{seconds(stamp_ns)},{text_cell(kind)},{_axle_name(axle, names)},"
+        f"{numbers.replace('nan', '')},{text_cell(surface)}\n"
+    )
+
+
+class ResultTable(NamedTuple):
+    file_name: str
+    sample: type
+    header: str
+    rows: Callable[[Any, Sequence[str]], str]
+
+    @contextmanager
+    def writer(self, path: Path, axle_names: Sequence[str]) -> Iterator[Callable[[Any], object]]:
+        with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+            file.write(self.header + "\n")
+            yield lambda sample: file.write(self.rows(sample, axle_names))
+
+
+ADHESION = ResultTable(
+    "adhesion.csv",
+    AdhesionEstimate,
+    "time_s,axle,mu,creep_m_s,mu_max,mu_max_low,mu_max_high,valid,reason,"
+    "distance_m,peak_creep_m_s,utilisation,max_effort_n,surface",
+    _adhesion_rows,
+)
+SURFACE = ResultTable("surface.csv", SurfaceCondition, "time_s,label,confidence,reason", _surface_row)
+EVENTS = ResultTable(
+    "events.csv",
+    AdhesionEvent,
+    "time_s,kind,axle,distance_m,latitude,longitude,speed_m_s,mu_before,mu,surface",
+    _event_row,
+)
+TABLES = (ADHESION, SURFACE, EVENTS)

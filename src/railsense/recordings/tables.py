@@ -1,0 +1,183 @@
+"""CSV tables as people save them, read a block at a time."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, datetime
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from railsense.core.errors import InputError
+from railsense.core.samples import NS
+
+BLOCK_ROWS = 4096
+MAX_TITLE_LINES = 100
+MAX_LINE_CHARS = 1_000_000
+MAX_TIME_S = 9e9
+MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
+FLAGS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 reads either way
+_NUMERIC = re.compile(r"[-+]?[\d.,]*[.,]\d+([eE][-+]?\d+)?")
+
+
+def normal(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().lower())
+
+
+def parse_time(text: str) -> int:
+    """Seconds, or an ISO date and time (UTC unless it says otherwise), as nanoseconds."""
+    if ":" not in text:
+        return int(Decimal(text) * NS)
+    moment = datetime.fromisoformat(text.strip())
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return int(moment.replace(microsecond=0).timestamp()) * NS + moment.microsecond * 1000
+
+
+class Table:
+    def __init__(self, path: Path, expected: Collection[str]) -> None:
+        """The header is the line, and the separator the one, that show most of the `expected` column names."""
+        self.path = path
+        self.progress = 0.0
+        self._decimal: str | None = None
+        with self._open() as file:
+            lines = [file.readline(MAX_LINE_CHARS) for _ in range(MAX_TITLE_LINES)]
+        if "\0" in lines[0]:
+            raise InputError(f"{path}: not a UTF-8 text table; save it as CSV (UTF-8)")
+        names, best = {normal(name) for name in expected}, (0, 0)
+        for number, line in enumerate(lines):
+            for separator in ",;\t|":
+                cells = [normal(cell) for cell in next(csv.reader([line[:100_000]], delimiter=separator), [])]
+                score = (len(names.intersection(cells)), len(cells) if number == 0 else 0)
+                if score > best:
+                    best, self.header, self._separator, self._header_line = score, cells, separator, number + 1
+        if best == (0, 0):
+            raise InputError(f"{path}: no header row; expected columns such as {', '.join(list(expected)[:4])}")
+        while self.header and not self.header[-1]:
+            self.header.pop()
+
+    def column(self, name: str) -> int | None:
+        if self.header.count(normal(name)) > 1:
+            raise InputError(f"{self.path}: two columns are named {name}")
+        return self.header.index(normal(name)) if normal(name) in self.header else None
+
+    def blocks(self) -> Iterator["Block"]:
+        size = max(self.path.stat().st_size, 1)
+        with self._open() as file:
+            rows = self._rows(file)
+            while block := list(islice(rows, BLOCK_ROWS)):
+                self.progress = file.buffer.tell() / size
+                lines, cells = zip(*block, strict=True)
+                yield Block(self, lines, list(zip(*cells, strict=False)))
+
+    def decimal_mark(self, columns: Sequence[Sequence[str]]) -> str | None:
+        """Settled once, by the first number in the file that can be read only one way."""
+        if self._decimal is None:
+            cells = (cell.strip() for row in zip(*columns, strict=True) for cell in row)
+            for cell in cells:
+                if _NUMERIC.fullmatch(cell) and not _THOUSANDS.fullmatch(cell):
+                    mark = max(".,", key=cell.rfind)
+                    if cell.count(mark) == 1:
+                        self._decimal = mark
+                        break
+        return self._decimal
+
+    def _open(self) -> TextIO:
+        return self.path.open(encoding="utf-8-sig", errors="replace", newline="")
+
+    def _rows(self, file: TextIO) -> Iterator[tuple[int, list[str]]]:
+        for _ in range(self._header_line):
+            file.readline()
+        reader = csv.reader(file, delimiter=self._separator, skipinitialspace=True, strict=True)
+        width, short = len(self.header), None
+        try:
+            for row in reader:
+                if not "".join(row).strip() or row[0].startswith("#"):
+                    continue
+                if row[0][:1].isalpha() and [normal(cell) for cell in row[:width]] == self.header:
+                    continue
+                if short:  # held back, because a short last line was cut off
+                    yield short
+                line, short = self._header_line + reader.line_num, None
+                if len(row) < width:
+                    short = (line, row + [""] * (width - len(row)))
+                elif len(row) > width and "".join(row[width:]).strip():
+                    raise InputError(f"{self.path}: line {line} has {len(row)} cells, but the header has {width}")
+                else:
+                    yield line, row
+        except csv.Error as error:
+            raise InputError(f"{self.path}: line {self._header_line + reader.line_num}: {error}") from None
+
+
+class Block:
+    """Some rows of a table, by column."""
+
+    def __init__(self, table: Table, lines: Sequence[int], columns: Sequence[Sequence[str]]) -> None:
+        self._table, self.lines, self._columns = table, lines, columns
+
+    def texts(self, column: int) -> list[str]:
+        return [cell.strip() for cell in self._columns[column]]
+
+    def blank(self, row: int, columns: Sequence[int]) -> bool:
+        return not any(self._columns[column][row].strip() for column in columns)
+
+    def numbers(self, column: int) -> NDArray[np.float64]:
+        """An empty cell is NaN."""
+        cells, mark = self._columns[column], self._table.decimal_mark(self._columns)
+        if mark != ",":
+            try:
+                return np.array(cells, np.float64)
+            except ValueError:
+                pass
+        return np.array([self._number(column, row, mark) for row in range(len(cells))])
+
+    def flags(self, column: int) -> list[bool | None]:
+        """True, yes, on or any number but zero. An empty cell is None."""
+        cells = [cell.lower() for cell in self.texts(column)]
+        known: dict[str, bool | None] = dict(FLAGS)
+        for row, cell in enumerate(cells):
+            if cell not in known:
+                value = self._number(column, row, self._table.decimal_mark(self._columns))
+                known[cell] = None if np.isnan(value) else value != 0
+        return [known[cell] for cell in cells]
+
+    def stamps(self, column: int, unit_s: float = 1.0) -> list[int]:
+        if ":" in self._columns[column][0]:
+            return [self._date(column, row) for row in range(len(self.lines))]
+        seconds = self.numbers(column) * unit_s
+        for row in np.flatnonzero(~(np.abs(seconds) < MAX_TIME_S))[:1]:
+            raise self._error(column, row, "is not a time in seconds")
+        whole = np.floor(seconds)
+        # A float holds a Unix time only to the microsecond.
+        fraction_ns = np.where(whole > 1e6, np.rint((seconds - whole) * 1e6) * 1e3, np.rint((seconds - whole) * NS))
+        return (whole.astype(np.int64) * NS + fraction_ns.astype(np.int64)).tolist()
+
+    def _date(self, column: int, row: int) -> int:
+        try:
+            return parse_time(self._columns[column][row])
+        except (ValueError, ArithmeticError):
+            raise self._error(column, row, "is neither seconds nor an ISO date and time") from None
+
+    def _number(self, column: int, row: int, mark: str | None) -> float:
+        cell = self._columns[column][row].strip().replace("\N{MINUS SIGN}", "-")
+        if cell.lower() in MISSING:
+            return np.nan
+        if mark is None and _THOUSANDS.fullmatch(cell) and "," in cell:
+            raise self._error(column, row, "could have a decimal or a thousands comma; save it with decimal points")
+        grouping = "." if mark == "," else ","
+        if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{grouping}\s']\d{{3}})+([{mark or '.'}]\d*)?", cell):
+            cell = re.sub(rf"[{grouping}\s']", "", cell)
+        try:
+            if grouping not in cell:
+                return float(cell.replace(",", "."))
+        except ValueError:
+            pass
+        raise self._error(column, row, f"is not a number with a decimal {'comma' if mark == ',' else 'point'}")
+
+    def _error(self, column: int, row: int, cause: str) -> InputError:
+        table, cell = self._table, self._columns[column][row][:40]
+        return InputError(f"{table.path}: line {self.lines[row]}, column {table.header[column]}: {cell!r} {cause}")
