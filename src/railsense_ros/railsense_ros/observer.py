@@ -1,0 +1,39 @@
+"""The wheelset observer node, which keeps the learnt wheel radii between runs."""
+
+import os
+from pathlib import Path
+from typing import cast
+from urllib.parse import quote
+
+from railsense.adhesion.observer import WheelsetObserver
+from railsense.core.samples import WheelCalibration
+from railsense.messages.topics import CALIBRATION
+from railsense.pipeline.stages import OBSERVER
+from railsense.recordings.radii import load_radii, save_radii
+from railsense_ros.stage_node import StageNode
+
+SAVE_EVERY_S = 60.0
+
+
+class ObserverNode(StageNode):
+    def __init__(self) -> None:
+        super().__init__(OBSERVER)
+        self._path: Path | None = None
+        if self.config.observer.keep_radii:
+            vehicle = quote(f"{self.get_namespace()}/{self.config.vehicle.name}".strip("/"), safe="")
+            self._path = Path(os.environ.get("ROS_HOME") or Path.home() / ".ros", "railsense", f"radii-{vehicle}.yaml")
+            # The stage gets them from the topic, as it will from a recording of the topic.
+            self.offer([CALIBRATION])
+            if self._path.exists():
+                self.send([WheelCalibration(self.now_ns(), load_radii(self._path))])
+            self.create_timer(SAVE_EVERY_S, self._save)
+
+    def close(self) -> None:
+        self._save()
+
+    def _save(self) -> None:
+        if self._path:
+            try:
+                save_radii(self._path, cast(WheelsetObserver, self.runner.stage).calibration().wheel_radius_m)
+            except OSError as error:
+                self.get_logger().warning(f"{self._path}: the wheel radii were not saved: {error.strerror}")
