@@ -32,21 +32,23 @@ class _Extractor:
 
     def __init__(self, config: CameraConfig) -> None:
         self._config = config
-        self._size = (0, 0)
-        self.track: Track | None = None
+        self.size = (0, 0)
+        self._track: Track | None = None
+        self.head: Head | None = None
         self.searches = 0
 
     def patch(self, view: FrameView) -> RailPatch:
-        if (view.width, view.height) != self._size:
-            self._size, self.track = (view.width, view.height), None
-        if min(self._size) < self._config.min_head_width_px:
+        self.head = None
+        if (view.width, view.height) != self.size:
+            self.size, self._track = (view.width, view.height), None
+        if min(self.size) < self._config.min_head_width_px:
             return _refusal(f"{NARROW}: the picture is {view.width}x{view.height}")
         region = self._config.region
-        if head := Head(np.array(region) * self._size - 0.5) if region else find_strip(view):
+        if head := Head(np.array(region) * self.size - 0.5) if region else find_strip(view):
             head = head.middle(LENGTH_WIDTHS)
             return self._cut(view, head, cross_sections(view, head))
 
-        track, match = self.track, 0.0
+        track, match = self._track, 0.0
         if track:
             sections = cross_sections(view, track.head)
             match, moved = track.follow(sections)
@@ -62,7 +64,7 @@ class _Extractor:
         if found and (not track or match < _FIRM_MATCH or found.odds >= min(track.odds, SURE_ODDS)):
             head = found.head.middle(LENGTH_WIDTHS)
             sections = cross_sections(view, head)
-            self.track = Track(head, found.odds, sections)
+            self._track = Track(head, found.odds, sections)
             return self._cut(view, head, sections)
         if track and match >= _LOOSE_MATCH:
             return self._cut(view, track.head, sections)
@@ -73,6 +75,7 @@ class _Extractor:
             return _refusal(f"{NARROW}: {head.width_px:.0f} px", head.width_px)
         if reason := rail_fault(sections, head.width_px):
             return _refusal(reason, head.width_px)
+        self.head = head
         return RailPatch(0, "", enhance(rectify(view, head)), "", head.width_px)
 
 
@@ -89,6 +92,11 @@ class CameraIngest(Stage):
         self._outcomes: Counter[str] = Counter()
         self._last_bad_frame = ""
 
+    @property
+    def head(self) -> Head | None:
+        """Where the last picture's patch was cut, if it gave one."""
+        return self._extractor.head
+
     def push(self, sample: Frame | CompressedFrame) -> list[RailPatch]:
         try:
             patch = self._extractor.patch(view_frame(sample))
@@ -101,4 +109,7 @@ class CameraIngest(Stage):
     def status(self) -> dict[str, str]:
         facts = {"frames": str(self._outcomes.total()), "searches": str(self._extractor.searches)}
         facts |= {f"refused, {reason}": str(count) for reason, count in sorted(self._outcomes.items()) if reason}
+        if self.head:
+            shares = (self.head.corners.astype(float) + 0.5) / self._extractor.size
+            facts["region"] = str(shares.clip(0, 1).round(4).tolist())
         return facts | ({"last bad frame": self._last_bad_frame} if self._last_bad_frame else {})
