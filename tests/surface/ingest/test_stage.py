@@ -11,7 +11,7 @@ from railsense.core.errors import InputError
 from railsense.core.samples import CompressedFrame, Frame
 from railsense.recordings.encodings import LAYOUTS
 from railsense.sim.camera import RailCamera
-from railsense.surface.ingest import CameraIngest, extract_patch
+from railsense.surface.ingest import CameraIngest, extract_patch, locate_head
 
 WIDTH, HEIGHT = 640, 360
 
@@ -145,3 +145,10 @@ def test_enhancement_keeps_a_dark_rail_darker_and_keeps_its_colour(camera):
         for gain in (1, 0.36)
     )
     assert dim / bright == pytest.approx([0.6] * 3, abs=0.02)
+
+
+def test_a_located_head_spans_the_picture(camera):
+    head = locate_head(dry(camera))
+    assert head.length_px > 0.9 * HEIGHT
+    assert head.corners.mean(axis=0)[0] == pytest.approx(WIDTH / 2, abs=5)
+    assert locate_head(np.zeros((HEIGHT, WIDTH, 3), np.uint8)) is None

@@ -11,7 +11,7 @@ from railsense.surface.ingest.geometry import Floats, Head
 from railsense.surface.ingest.lines import Fan, tones
 from railsense.surface.ingest.network import head_odds
 from railsense.surface.ingest.patch import LENGTH_WIDTHS
-from railsense.surface.ingest.profile import LINE, ROUGH, candidates, profile
+from railsense.surface.ingest.profile import LINE, ROUGH, candidates, profile, thumbnail
 
 MIN_ODDS = 2.0
 SURE_ODDS = 6.0
@@ -49,6 +49,15 @@ def find_head(view: FrameView, small: Pixels) -> Sighting | None:
             if best.odds > SURE_ODDS:
                 break
     return best
+
+
+def locate_head(bgr: Pixels) -> Head | None:
+    """The rail head of a still picture, over all of its length in view, whatever the picture's quality."""
+    view = FrameView(bgr)
+    if strip := find_strip(view):
+        return strip
+    found = find_head(view, thumbnail(bgr))
+    return found.head if found else None
 
 
 def _band(features: Floats) -> tuple[float, float, float] | None:
