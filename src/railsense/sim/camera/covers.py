@@ -114,7 +114,7 @@ def oil(dice: Dice, steel: Steel) -> tuple[Field, Field]:
         edge = np.abs(ACROSS - dice(0, -0.2, 0.2)) + dice(0, 0, 0.08) * noise(rng, SHAPE, 60, 40)
         mask = step(-edge, -dice(0.7, 0.5, 1), dice.size(0.1, 0.03, 0.4))
     smear = clouds(rng, SHAPE, dice.size(120, 25, 300), dice.size(12, 5, 40))
-    depth = np.clip(dice(0.85, 0.66 if whole else 0.52, 1) + dice(0.08, -0.04, 0.12) * smear, 0.3, 1)
+    depth = np.clip(dice(0.85, 0.66 if whole else 0.52, 1) + dice(0.08, 0.03 if whole else -0.04, 0.12) * smear, 0.3, 1)
     colour = dice.colour(OILS, 0.12) * np.float32(dice(1, 0.6, 1.3))
     picture = over(steel.picture, colour, mask * depth)
     if dice.chance(0.35):  # a clear film filters the light instead of hiding the steel
@@ -124,9 +124,9 @@ def oil(dice: Dice, steel: Steel) -> tuple[Field, Field]:
         phase = dice(3, 1.5, 5) * noise(rng, SHAPE, dice(90, 40, 200), dice(30, 20, 90)) + 4 * blur(mask, 3)
         fringes = cv2.merge([np.sin(phase + np.float32(shift)) for shift in (0, 2.1, 4.2)])
         picture = picture + shade(fringes + 0.5, mask * dice.size(0.012, 0.01, 0.1))
-    if dice.chance(0.55, usual=True):
+    if dice.chance(0.55, usual=True) or whole:  # with no edge in view, only its gloss tells a film from shade
         shine = clouds(rng, SHAPE, dice.size(60, 10, 300), dice(7, 4, 16), 0.3) + slope(blur(mask, 2), 0.5) * 5
-        picture = over(picture, steel.sky * np.float32(0.9), mask * step(shine, 1.9, 1.2) * dice(0.5, 0.15, 0.8))
+        picture = over(picture, steel.sky * np.float32(0.9), mask * step(shine, 1.9, 1.2) * dice(0.5, 0.25, 0.8))
     return picture, HEAD
 
 
@@ -144,7 +144,7 @@ def snow(dice: Dice, steel: Steel) -> tuple[Field, Field]:
         outline = np.maximum(HEAD, mask * step(-edge, -dice(1.02, 0.95, 1.15), 0.05))
     lump_px = dice.size(16, 6, 50)
     lumps = clouds(rng, SHAPE, lump_px, lump_px, 0.6)
-    light = dice(0.93, 0.8, 1) + dice.size(0.03, 0.004, 0.06) * lumps + dice.size(0.025, 0.004, 0.08) * grain
+    light = dice(0.92, 0.82, 0.98) + dice.size(0.03, 0.004, 0.06) * lumps + dice.size(0.025, 0.004, 0.08) * grain
     # Beside snow, bare steel is damp and dull.
     below = _perhaps_wet(dice, steel) * np.float32(min(dice(0.7, 0.6, 1.3), 1, 0.7 / float(steel.picture.mean())))
     below = shade(below, 1 - dice(0.3, 0, 0.35) * blur(mask, 3))

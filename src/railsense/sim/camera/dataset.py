@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from railsense.core.config.camera import CameraConfig
 from railsense.core.errors import InputError
 from railsense.core.files import atomic
 from railsense.core.samples import SURFACES, UNKNOWN, Pixels
@@ -17,7 +18,7 @@ from railsense.sim.camera.camera import RailCamera
 from railsense.sim.camera.clutter import clutter
 from railsense.sim.camera.paint import Field, blur
 from railsense.sim.camera.view import HEAD_WIDTH_M
-from railsense.surface.ingest import PATCH_COLUMNS, PATCH_ROWS
+from railsense.surface.ingest import PATCH_COLUMNS, PATCH_ROWS, extract_patch
 from railsense.surface.ingest.geometry import Head
 from railsense.surface.ingest.patch import LENGTH_WIDTHS, enhance, rectify
 from railsense.surface.labelled import NOTES_FILE, DatasetNotes, Progress
@@ -49,44 +50,70 @@ class Run:
         return frame
 
     def patch(self, surface: str) -> Pixels:
-        """Cut as camera ingest cuts it, with the errors that a search for the head makes on real rail."""
+        """Camera ingest finds some itself; the rest are cut in its way, more carelessly, around the true head."""
         rng = self._rng
-        length_m = HEAD_WIDTH_M * min(rng.uniform(1.8, 8), LENGTH_WIDTHS)
-        while not self._in_view(self.camera.head_corners(length_m)):
-            length_m *= 0.9
-        covered_m = np.array([-np.inf, np.inf])
+        if rng.random() < 0.2 and not (found := extract_patch(self.frame(surface), CameraConfig())).reason:
+            return found.image
+        length_m, covered_m = self._length_m(), (-np.inf, np.inf)
         if rng.random() < 0.2:  # a short stretch of cover names the patch: the slipperiest part is what matters
             share = rng.uniform(0.35, 0.9)
-            covered_m = length_m * (rng.uniform(-0.55, 0.55 - share) + np.array([0, share]))
-        left, right = np.clip(rng.normal(0.03, 0.1, 2), -0.2, 0.25) - rng.uniform(0, 0.6, 2) * (rng.random(2) < 0.1)
-        head = Head(self.camera.head_corners(length_m)).part(left, 1 - right)
-        return self._cut(
-            self.frame(surface, tuple(covered_m)), head.corners + rng.normal(0, 0.02 * head.width_px, (4, 2))
-        )
+            start = rng.uniform(-0.55, 0.55 - share)
+            covered_m = (start * length_m, (start + share) * length_m)
+        return self._cut(self.frame(surface, covered_m), self._sighting(length_m))
 
     def negative(self) -> Pixels:
-        """A patch that shows no rail head, or shows one too blurred to judge."""
+        """A patch that shows no rail head, or one whose state cannot be told."""
         rng = self._rng
-        kind = rng.choice(["clutter", "beside", "across", "blurred"], p=[0.4, 0.35, 0.15, 0.1])
+        kind = rng.choice(
+            ["clutter", "beside", "across", "blurred", "dark", "burnt"], p=[0.24, 0.26, 0.08, 0.07, 0.27, 0.08]
+        )
         if kind == "clutter":
             return enhance(clutter(rng, (PATCH_ROWS, PATCH_COLUMNS)))
+        if kind in ("dark", "burnt"):
+            return self._misexposed(dark=kind == "dark")
         head = Head(self.camera.head_corners(LENGTH_WIDTHS * HEAD_WIDTH_M))
         frame = self.frame(SURFACES[rng.integers(len(SURFACES))])
         if kind == "blurred":
-            return self._cut(blur(frame, head.width_px * rng.uniform(0.1, 0.25)), head.corners)
+            return self._cut(blur(frame, head.width_px * rng.uniform(0.1, 0.25)), head)
         if kind == "beside":
             near = 0.5 + rng.choice([-1, 1]) * (0.5 + (gap := rng.exponential(0.4)))
             far = near + np.sign(near - 0.5) * rng.uniform(0.35 + min(gap, 0.5), 1.3)
-            return self._cut(frame, head.part(near, far).corners)
+            return self._cut(frame, head.part(near, far))
         start = rng.uniform(0, 0.7)
-        return self._cut(frame, np.roll(head.part(-2, 3, start, start + rng.uniform(0.15, 0.4)).corners, 1, axis=0))
+        across = head.part(-2, 3, start, start + rng.uniform(0.15, 0.4))
+        return self._cut(frame, Head(np.roll(across.corners, 1, axis=0)))
 
-    def _in_view(self, corners: Field) -> bool:
-        return bool(((corners >= 0) & (corners < (self.camera.width, self.camera.height))).all())
+    def _misexposed(self, *, dark: bool) -> Pixels:
+        """An evenly dark or brown head may be in shade or under a film; a burnt-out one may be polished or snowy."""
+        rng, head, frame = self._rng, self._sighting(self._length_m()), self.frame("dry")
+        colour = rectify(FrameView(frame), head).mean(axis=(0, 1)) / 255
+        amber = rng.uniform(0.1, 0.4) if dark and rng.random() < 0.5 else 0.0
+        level = rng.uniform(0.1, 0.29 + 0.5 * amber) if dark else rng.uniform(1.15, 1.8)
+        gains = level / (colour if amber else np.full(3, colour.mean())) * (1 - amber, 1, 1 + amber)
+        veil = rng.choice([0, rng.uniform(0, 0.7)]) if dark else 0.0
+        matrix = np.column_stack([np.diag(gains * (1 - veil)), 255 * veil * gains * colour])
+        return self._cut(np.asarray(cv2.transform(frame, matrix), np.uint8), head)
 
-    @staticmethod
-    def _cut(frame: Pixels, corners: Field) -> Pixels:
-        return enhance(rectify(FrameView(frame), Head(corners)))
+    def _length_m(self) -> float:
+        length_m = HEAD_WIDTH_M * min(self._rng.uniform(1.8, 9), LENGTH_WIDTHS)
+        size = (self.camera.width, self.camera.height)
+        while ((corners := self.camera.head_corners(length_m)) < 0).any() or (corners > size).any():
+            length_m *= 0.9
+        return length_m
+
+    def _sighting(self, length_m: float) -> Head:
+        """The head, with the errors that a search for it makes on real rail."""
+        rng = self._rng
+        left, right = np.clip(rng.normal(0.03, 0.1, 2), -0.2, 0.25) - rng.uniform(0, 0.6, 2) * (rng.random(2) < 0.08)
+        head = Head(self.camera.head_corners(length_m)).part(left, 1 - right)
+        return Head(head.corners + rng.normal(0, 0.02 * head.width_px, (4, 2)))
+
+    def _cut(self, frame: Pixels, head: Head) -> Pixels:
+        if self._rng.random() < 0.08:  # a camera that is further away
+            scale = min(self._rng.uniform(18, 40) / head.width_px, 1)
+            frame = np.asarray(cv2.resize(frame, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8)
+            head = Head((head.corners + 0.5) * scale - 0.5)
+        return enhance(rectify(FrameView(frame), head))
 
 
 def _pictures(seed: int, count: int, whole_frames: bool) -> Iterator[tuple[str, int, Pixels]]:
@@ -94,14 +121,16 @@ def _pictures(seed: int, count: int, whole_frames: bool) -> Iterator[tuple[str, 
     for number in range(count):
         for surface in SURFACES:
             yield surface, number, run.frame(surface) if whole_frames else run.patch(surface)
-        if not whole_frames and (negative := run.negative()).std() > 1:  # blank ones would be duplicates
-            yield UNKNOWN, number, negative
+        if not whole_frames:
+            yield UNKNOWN, number, run.negative()
 
 
 def _write_run(folder: Path, count: int, whole_frames: bool, seed: int) -> int:
     cv2.setNumThreads(1)
     written = 0
     for label, number, picture in _pictures(seed, count, whole_frames):
+        if picture.std(axis=(0, 1)).max() < 0.5:  # a blank one could turn up in two classes
+            continue
         path = folder / label / f"run-{seed:07}" / f"{number:03}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(cv2.imencode(".png", picture)[1].tobytes())

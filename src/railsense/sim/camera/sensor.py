@@ -44,8 +44,8 @@ class Sensor:
             *(np.linspace(-a, a, n, dtype=np.float32) for a, n in zip(aspect, shape, strict=True)), indexing="ij"
         )
         fall_off = dice(0.3, 0.1, 0.6) if lamp else dice(0.04, 0, 0.12)
-        light = dice.size(1, 0.78, 1.2) / (1 + fall_off * (x**2 + y**2))
-        warmth = dice(0, -0.06, 0.06)
+        light = 1 / (1 + fall_off * (x**2 + y**2))
+        warmth = dice(0, -0.05, 0.04)
         gain = tint(light, (1 - warmth, 1 + dice(0, -0.02, 0.02), 1 + warmth))
         if not lamp and dice.chance(0.35):  # sun and shade: the sunlit side is warm, the shade is lit by the blue sky
             turn = rng.uniform(0, 2 * np.pi)
@@ -54,9 +54,11 @@ class Sensor:
             if dice.chance(0.4):  # a mast's shadow, or a person's
                 edge = rng.uniform(0.2, 0.7) - np.abs(edge)
             shadow = step(edge, 0, dice.size(0.05, 0.015, 0.25))
-            depth, blue = dice(0.7, 0.56, 0.85), dice(0.1, 0.02, 0.18)
-            sunlit = np.array([1 - blue, 1, 1 + blue]) * dice(1.1, 1, 1.25)
-            gain *= tint(1 - shadow, sunlit) + tint(
-                shadow, np.array([1 + blue / 2, 1, 1 - blue / 2]) * depth * sunlit[1]
-            )
+            depth, blue = dice(0.7, 0.52, 0.85), dice(0.1, 0.02, 0.14)
+            sunlit = np.array([1 - blue, 1, 1 + blue])
+            gain *= tint(1 - shadow, sunlit) + tint(shadow, np.array([1 + blue, 1, 1 - blue]) * depth)
+        # Exposure is metered on the rail in mid-view.
+        along = view.project(np.outer(np.linspace(-0.12, 0.12, 9), (0, 1, 0))) / 4
+        columns, rows = np.clip(along, 0, np.array(shape[::-1]) - 1).astype(int).T
+        gain *= dice(1, 0.85, 1.08) / float(gain[rows, columns].mean())
         return np.asarray(cv2.resize(to_pixels(gain * (GAIN_STEPS / 255)), (view.width, view.height)), np.uint8)
