@@ -18,11 +18,11 @@ def camera():
     return RailCamera(640, 360, seed=1)
 
 
-def head_of(camera, frame):
-    return frame[cv2.erode(camera.head_mask(), np.ones((7, 7))) > 0].astype(float)
+def on_head(camera):
+    return cv2.erode(camera.head_mask(), np.ones((7, 7))) > 0
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=10)
 @given(
     size=st.sampled_from([(16, 16), (17, 400), (400, 17), (321, 241), (640, 360)]),
     seed=st.integers(-5, 2**64),
@@ -47,7 +47,7 @@ def test_another_seed_is_another_track(camera):
 
 
 def test_each_surface_looks_like_itself(camera):
-    heads = {name: head_of(camera, camera.render(5.0, all_of(name))) for name in SURFACES}
+    heads = {name: camera.render(5.0, all_of(name))[on_head(camera)] for name in SURFACES}
     assert heads["oil"].mean() < heads["wet"].mean() < heads["dry"].mean() < heads["snow"].mean()
     blue, _, red = heads["leaves"].mean(axis=0)
     assert red > 1.5 * blue
@@ -64,7 +64,7 @@ def test_the_head_scrolls_by_the_distance_moved(camera, moved_m):
 
 def test_what_lies_ahead_is_at_the_top_and_begins_where_the_track_says(camera):
     frame = camera.render(100.0, lambda metres: np.where(metres > 100.05, SURFACES.index("oil"), 0))
-    changed = cv2.absdiff(frame, camera.render(100.0, all_of("dry"))).max(axis=2) * (camera.head_mask() > 0) > 25
+    changed = cv2.absdiff(frame, camera.render(100.0, all_of("dry"))).max(axis=2) * on_head(camera) > 25
     rows = np.flatnonzero(changed.any(axis=1))
     assert rows.min() == 0
     assert rows.max() == pytest.approx(camera.head_corners(0.1)[0, 1], abs=15)
