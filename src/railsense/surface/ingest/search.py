@@ -13,9 +13,9 @@ from railsense.surface.ingest.network import head_odds
 from railsense.surface.ingest.patch import LENGTH_WIDTHS
 from railsense.surface.ingest.profile import LINE, ROUGH, candidates, profile, thumbnail
 
-MIN_ODDS = 2.0
+MIN_ODDS = 1.5
 SURE_ODDS = 6.0
-_MIN_LINE = 1.0
+_CLEAR_LINE = 1.7
 _STRIP_ASPECT = 2.2
 
 
@@ -68,11 +68,14 @@ def _band(features: Floats) -> tuple[float, float, float] | None:
     changes = np.flatnonzero(np.diff(odds > 0))
     best = None
     for before, last in changes.reshape(-1, 2).tolist():
-        width = last - before
-        # A rail has straight edges. Cover can hide those of the head, but then those of the foot lie near.
-        line = features[LINE, max(before - width, 0) : last + width].max()
-        score = float(np.percentile(odds[before + 1 : last + 1], 75))
-        if width >= 4 and line > _MIN_LINE and score > (best[2] if best else MIN_ODDS):
+        width, middle = last - before, (before + last) // 2
+        if width < 4:
+            continue
+        # A rail has a straight edge on each side. Cover can hide those of the head, but then the foot's lie near.
+        line = features[LINE]
+        straight = min(line[max(before - width, 0) : middle + 1].max(), line[middle : last + width].max(), _CLEAR_LINE)
+        score = float(np.percentile(odds[before + 1 : last + 1], 75) - 3 * (_CLEAR_LINE - straight))
+        if score > (best[2] if best else MIN_ODDS):
             left, right = (k - 1 + float(odds[k] / (odds[k] - odds[k + 1])) for k in (before, last))
             best = left, right, score
     return best
