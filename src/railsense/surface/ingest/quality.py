@@ -17,7 +17,8 @@ NARROW = "rail too narrow"
 _DARK_LEVEL = 24
 _CLIPPED_LEVEL = 250
 _SOFT = 0.29  # the share of an edge's height that it climbs in one step, when blurred with a sigma of 1.4 steps
-_FAINT = 0.11
+_FAINT = 0.11  # the least step, as a share of the brightness, that counts as an edge
+_CLOSE_UP_PX = 240
 
 
 def _steps(grey: Pixels, lag: int) -> Floats:
@@ -52,8 +53,11 @@ def rail_fault(sections: Pixels, head_width_px: float) -> str:
         return GLARE
     # A step is 1.5 mm of rail, or a pixel where that is larger.
     lag = min(max(round(SAMPLES_PER_WIDTH / head_width_px), 2), 8)
-    fine, coarse = _steps(grey, lag), _steps(grey, 6 * lag)
-    if np.count_nonzero(fine < _SOFT * coarse) > 0.75 * len(grey):
+    fine = _steps(grey, lag)
+    soft = fine < _SOFT * _steps(grey, 6 * lag)
+    if head_width_px > _CLOSE_UP_PX:  # there, half a step is already several pixels
+        soft |= _steps(grey, 1) < 0.9 * _SOFT * _steps(grey, 6)
+    if np.count_nonzero(soft) > 0.75 * len(grey):
         return BLUR
     # Every section crosses the rail's edges. Where one shows none, a film, a splash or a flare lies over it.
     level = grey.mean(axis=1)
