@@ -76,10 +76,13 @@ app.command()(ablate)
 
 
 def _open(config: Path | None, model: Path | None) -> tuple["Config", "SurfaceModel"]:
+    import cv2
+
     from railsense.core.config import load_config
     from railsense.surface.model import SurfaceModel
 
     settings = load_config(config).override({"surface.model": model and str(model)})
+    cv2.setNumThreads(settings.surface.threads)
     return settings, SurfaceModel(settings.surface)
 
 

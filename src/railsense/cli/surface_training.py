@@ -25,6 +25,7 @@ def train(
     recipe: Annotated[Recipe, typer.Option(help="Sets the switches below; each can be overridden.")] = "quick",
     whole_frame: WholeFrameOption = False,
     patches: PatchesOption = False,
+    frame_size: Annotated[int | None, _switch("The side of the square that a whole frame is resized to.")] = None,
     simulated: Annotated[bool, _switch("Mark the model as trained in simulation.", "--simulated")] = False,
     backbone: Annotated[str | None, _switch("A timm model, or googlenet.", metavar="NAME")] = None,
     weights: Annotated[Path | None, _switch("The backbone's weights, in place of a download.", metavar="FILE")] = None,
@@ -64,9 +65,16 @@ def train(
     )
     with needs_train_extra():
         from railsense.surface.training.run import train as run
+    page = output.with_suffix(".html")
+    if page == output:
+        raise InputError(f"{output}: that is the report's name; end the model's in .onnx")
     trained = run(folder, output, settings, load_config(config), say, progress)
+    if report:
+        from railsense.report.training import write_training_report
+
+        write_training_report(page, output.name, trained)
     print_scores({"model": str(output), **trained.scores.summary(), "simulated": trained.card.simulated}, as_json)
-    say(f"wrote {output}; the scores are from the fifth of the pictures that was held back")
+    say(f"wrote {output}{f' and {page}' if report else ''}; the scores are from the test split")
 
 
 def ablate(
@@ -83,7 +91,7 @@ def ablate(
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
-    """Measure what each of a paper's ideas gains on these pictures. It trains 55 networks: use a GPU."""
+    """Measure what each of a paper's ideas gains on these pictures. It trains about 50 networks: use a GPU."""
     from railsense.core.config import load_config
 
     with needs_train_extra():
@@ -98,7 +106,7 @@ def ablate(
         "seed": seed,
     }
     with progress("Reading pictures") as advance:
-        dataset = load_dataset(folder, make_settings("quick", **common), load_config(config).camera, say, advance)
+        dataset = load_dataset(folder, make_settings("distil", **common), load_config(config).camera, say, advance)
     rows = list(ablations.ablate(dataset, ablations.variants(study, large), common, folds, jobs, say))
     if as_json:
         print(*map(json.dumps, rows), sep="\n")

@@ -15,7 +15,7 @@ from railsense.surface.training.dataset import Dataset
 from railsense.surface.training.job import start_job
 from railsense.surface.training.loop import fit_recipe, predict
 from railsense.surface.training.network import Network
-from railsense.surface.training.settings import NO_TEACHER, RECIPES, make_settings
+from railsense.surface.training.settings import MOBILENET_SMALL, NO_TEACHER, RECIPES, make_settings
 from railsense.surface.training.switches import Recipe, Study
 
 PAPER_GENERATED = 330 / 70  # Table 1 of Zuo et al.: 70 pictures a class become 400
@@ -48,7 +48,7 @@ def variants(study: Study, large: str | None) -> list[Variant]:
             Variant("student", "distil", alone, "student from scratch"),
             *(Variant(f"T = {t}", "distil", {"temperature": t}, "student", "teacher") for t in (1, 2, 5, 10, 20)),
             Variant("T = 10, FP32", "distil", {"mixed_precision": False}, "T = 10", "teacher"),
-            Variant("quick", "quick", {}, "student"),
+            Variant("student, frozen", "quick", {"backbone": MOBILENET_SMALL}, "student"),
         ]
     plain = {"backbone": large, "augment": "none", "generated": 0, "attention": "none", "head": "linear"}
     generated = {**plain, "generated": PAPER_GENERATED}

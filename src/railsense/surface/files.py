@@ -65,9 +65,8 @@ def find_sources(paths: Sequence[Path], *, patches: bool) -> list[Source]:
             files = [*picture_files(path), *sorted(videos)]
         if not files:
             raise InputError(f"{path}: holds no pictures or videos")
-        # A harvested picture lies two or three levels below the notes that say it is a patch.
-        marked = any(read_notes(folder).patches for folder in (path, *path.resolve().parents[:3]))
-        sources += [Source(file, patches or marked) for file in files]
+        are_patches = patches or read_notes(path).patches
+        sources += [Source(file, are_patches) for file in files]
     return sources
 
 

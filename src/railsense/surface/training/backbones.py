@@ -1,5 +1,6 @@
 """Feature extractors with ImageNet weights: any timm model, or torchvision's GoogLeNet."""
 
+import logging
 import pickle
 from pathlib import Path
 
@@ -8,7 +9,6 @@ import torch
 import torchvision
 from safetensors import SafetensorError
 from torch import Tensor, nn
-from torch.nn import functional
 
 from railsense.core.errors import InputError
 
@@ -17,14 +17,14 @@ _LOADING_ERRORS = (OSError, RuntimeError, ValueError, KeyError, EOFError, pickle
 
 
 class Backbone(nn.Module):
-    """RGB from 0 to 1 in, the last feature map out."""
+    """RGB from 0 to 1 in, the feature map of each stage out."""
 
-    def __init__(self, name: str, weights: Path | None, *, pretrained: bool) -> None:
+    def __init__(self, name: str, weights: Path | None, size: tuple[int, int], *, pretrained: bool) -> None:
         super().__init__()
         if name != GOOGLENET and not timm.is_model(name):
             raise InputError(f"{name}: neither {GOOGLENET} nor the name of a timm model")
         try:
-            self.body = _googlenet(weights, pretrained) if name == GOOGLENET else _timm(name, weights, pretrained)
+            self.body = _googlenet(weights, pretrained) if name == GOOGLENET else _timm(name, weights, size, pretrained)
         except _LOADING_ERRORS as error:
             cause = str(error).strip().partition("\n")[0][:200]
             if weights:
@@ -33,33 +33,32 @@ class Backbone(nn.Module):
         facts = self.body.pretrained_cfg
         self.register_buffer("mean", torch.tensor(facts["mean"]).view(1, 3, 1, 1))
         self.register_buffer("std", torch.tensor(facts["std"]).view(1, 3, 1, 1))
-        self.channels: int = self.body.num_features
-        self.fixed_size = facts["input_size"][1:] if facts.get("fixed_input_size") else None
+        self.channels: list[int] = [1024] if name == GOOGLENET else self.body.feature_info.channels()
         source = facts.get("hf_hub_id") or name
         origin = f"{name} from the file {weights.name}; published as {source}" if weights else source
         self.credit = (f"{origin}, licence {facts.get('license', 'not stated')}",) if pretrained else ()
 
-    def forward(self, images: Tensor) -> Tensor:
-        if self.fixed_size:
-            images = functional.interpolate(images, self.fixed_size, mode="bilinear")
-        features = self.body.forward_features((images - self.mean) / self.std)
-        if features.ndim == 3:  # a transformer's tokens
-            return features.transpose(1, 2).unsqueeze(3)
-        return features.permute(0, 3, 1, 2) if getattr(self.body, "output_fmt", "") == "NHWC" else features
+    def forward(self, images: Tensor) -> list[Tensor]:
+        stages = self.body((images - self.mean) / self.std)
+        channels_last = getattr(self.body, "output_fmt", "") == "NHWC"
+        return [stage.permute(0, 3, 1, 2) if channels_last else stage for stage in stages]
 
 
-def _timm(name: str, weights: Path | None, pretrained: bool) -> nn.Module:
+def _timm(name: str, weights: Path | None, size: tuple[int, int], pretrained: bool) -> nn.Module:
     overlay = {"file": str(weights), "custom_load": False} if weights else None
-    return timm.create_model(name, pretrained=pretrained, pretrained_cfg_overlay=overlay, num_classes=0)
+    sized = {"img_size": size} if timm.get_pretrained_cfg(name).fixed_input_size else {}
+    logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that ImageNet's classifier goes unused
+    return timm.create_model(name, pretrained=pretrained, pretrained_cfg_overlay=overlay, features_only=True, **sized)
 
 
 class _GoogLeNet(nn.Sequential):
-    """torchvision's layers, with the few names of timm's that Backbone uses."""
+    """torchvision's layers, in the manner of a timm model of one stage."""
 
-    num_features = 1024
     # Its weights expect inputs from -1 to 1.
     pretrained_cfg = {"mean": (0.5,) * 3, "std": (0.5,) * 3, "hf_hub_id": "torchvision's GoogLeNet"}  # noqa: RUF012
-    forward_features = nn.Sequential.forward
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        return [super().forward(images)]
 
 
 def _googlenet(weights: Path | None, pretrained: bool) -> nn.Module:

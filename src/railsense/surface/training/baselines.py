@@ -36,8 +36,9 @@ def half_precision_twin(card: ModelCard) -> tuple[Call, str]:
     if not torch.cuda.is_available():
         raise InputError("PyTorch finds no GPU")
     trained = json.loads(card.provenance.get("settings", "{}"))
-    shape = {name: trained.get(name) for name in ("backbone", "attention", "head")}
-    network = Network(make_settings("distil", pretrained=False, **shape), len(card.classes))
+    shape = {name: trained.get(name) for name in ("backbone", "attention", "head", "whole_frame")}
+    settings = make_settings(trained.get("recipe", "distil"), pretrained=False, **shape)
+    network = Network(settings, len(card.classes), card.preprocessing)
     network = _settled(network, card.preprocessing.rows, card.preprocessing.columns).half().cuda()
     call = torch.inference_mode()(lambda tensor: network(torch.from_numpy(tensor).cuda().half() / 255).cpu())
     return call, f"torch {torch.__version__}, {torch.cuda.get_device_name()}"

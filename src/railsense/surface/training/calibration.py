@@ -29,13 +29,15 @@ class Novelty(nn.Module):
         present, members = labels.cpu().unique(return_inverse=True)
         centres = torch.stack([directions[members == i].mean(0) for i in range(len(present))])
         offsets = directions - centres[members]
-        variances, axes = torch.linalg.eigh(offsets.T @ offsets / len(offsets))
-        kept = max(1, min(MAX_AXES, len(offsets) // 8, len(variances) // 2))
-        rest = variances[:-kept].mean().clamp(min=1e-12)
-        damping = (1 - rest / variances[-kept:].clamp(min=rest)).sqrt()
+        count, width = offsets.shape
+        kept = max(1, min(MAX_AXES, count // 8, width // 2))
+        _, lengths, axes = torch.svd_lowrank(offsets, min(2 * kept, count, width), niter=4)
+        variances = lengths[:kept] ** 2 / count
+        rest = ((offsets.square().sum() / count - variances.sum()) / (width - kept)).clamp(min=1e-12)
+        damping = (1 - rest / variances.clamp(min=rest)).sqrt()
         self.register_buffer("centres", centres.float())
-        self.register_buffer("axes", (axes[:, -kept:] * damping).float())
-        self.scale = 1 / (rest.item() * len(variances))
+        self.register_buffer("axes", (axes[:, :kept] * damping).float())
+        self.scale = 1 / (rest.item() * width)
 
     def forward(self, embeddings: Tensor) -> Tensor:
         offsets = functional.normalize(embeddings)[:, None] - self.centres

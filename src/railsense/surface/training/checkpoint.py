@@ -60,7 +60,7 @@ def _separate(value: Any, tensors: dict[str, torch.Tensor]) -> Any:
     if isinstance(value, torch.Tensor):
         key = str(len(tensors))
         tensors[key] = value.detach().cpu().clone(memory_format=torch.contiguous_format)
-        return {"tensor": key}
+        return {"tensor": key, "strides": value.stride()}
     if isinstance(value, dict):
         return {"pairs": [[key, _separate(item, tensors)] for key, item in value.items()]}
     return [_separate(item, tensors) for item in value] if isinstance(value, list | tuple) else value
@@ -68,7 +68,9 @@ def _separate(value: Any, tensors: dict[str, torch.Tensor]) -> Any:
 
 def _join(value: Any, file: Any) -> Any:
     if isinstance(value, dict) and "tensor" in value:
-        return file.get_tensor(value["tensor"]).clone()
+        # A fused optimiser pairs its moments with the weights by place in memory, so the layout must return too.
+        stored = file.get_tensor(value["tensor"])
+        return torch.empty_strided(stored.shape, value["strides"], dtype=stored.dtype).copy_(stored)
     if isinstance(value, dict):
         return {key: _join(item, file) for key, item in value["pairs"]}
     return [_join(item, file) for item in value] if isinstance(value, list) else value

@@ -14,7 +14,6 @@ from railsense.core.errors import InputError
 from railsense.core.samples import SURFACES, UNKNOWN, Pixels
 from railsense.recordings.pictures import read_picture
 from railsense.surface.card import Preprocessing
-from railsense.surface.ingest import PATCH_ROWS
 from railsense.surface.labelled import NOTES_FILE, LabelledFile, Progress, Warn, labelled_files, read_notes, view_of
 from railsense.surface.model import resized
 from railsense.surface.training.settings import Settings
@@ -52,7 +51,10 @@ def load_dataset(folder: Path, settings: Settings, camera: CameraConfig, warn: W
         raise InputError(f"{folder / empty[0]}: this class is empty; add pictures or remove the folder")
 
     files = [file for name in names for file in by_class[name]]
-    preprocessing = Preprocessing(columns=PATCH_ROWS, whole_frame=True) if settings.whole_frame else Preprocessing()
+    side = settings.frame_size
+    preprocessing = (
+        Preprocessing(rows=side, columns=side, whole_frame=True) if settings.whole_frame else Preprocessing()
+    )
     shape = (preprocessing.rows, preprocessing.columns, 3)
     if len(files) > (limit := MAX_PIXEL_BYTES // int(np.prod(shape))):
         raise InputError(f"{folder}: {len(files):,} pictures are over the limit of {limit:,}")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -12,6 +13,7 @@ from railsense.surface.training.augment import augment
 from railsense.surface.training.generator import with_generated
 from railsense.surface.training.job import Examples, Job, reseed
 from railsense.surface.training.network import Network
+from railsense.surface.training.result import Epoch
 from railsense.surface.training.settings import NO_TEACHER, Settings
 from railsense.surface.training.split import Indices
 
@@ -20,12 +22,6 @@ WEIGHT_DECAY = 0.05
 WARM_UP_SHARE = 0.1
 FROZEN_VIEWS = 8  # augmented views of each picture that a frozen backbone embeds, at most
 FROZEN_EMBEDDINGS = 1200  # fewer views once they would exceed this
-
-
-class Epoch(NamedTuple):
-    loss: float
-    validation_loss: float
-    validation_accuracy: float
 
 
 class Fitted(NamedTuple):
@@ -70,7 +66,9 @@ def fit(network: Network, job: Job, settings: Settings, phase: str, teacher: Net
     on_gpu = job.device.type == "cuda"
     half = settings.mixed_precision and on_gpu
     learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(learning, settings.learning_rate, weight_decay=WEIGHT_DECAY, fused=True)
+    # For a linear head on few pictures, plain gradient descent finds the wider margin.
+    method = partial(torch.optim.SGD, momentum=0.9) if settings.frozen else partial(torch.optim.AdamW, fused=True)
+    optimiser = method(learning, settings.learning_rate, weight_decay=WEIGHT_DECAY)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _rate(step, steps * settings.epochs))
     scaler = torch.amp.GradScaler(job.device.type, enabled=half)
     checkpoint = job.checkpoint(phase, settings, network=network, optimiser=optimiser, schedule=schedule, scaler=scaler)
@@ -80,8 +78,7 @@ def fit(network: Network, job: Job, settings: Settings, phase: str, teacher: Net
         return augment(images, settings.augment, whole_frame=settings.whole_frame)
 
     def loss_of(chosen: Tensor, epoch: int) -> Tensor:
-        needs_pixels = views is None or teacher is not None
-        images = vary(job.floats(train.images[chosen.to(train.images.device)])) if needs_pixels else None
+        images = vary(job.floats(train.images[chosen.to(train.images.device)])) if views is None else None
         with torch.autocast(job.device.type, torch.float16, enabled=half):
             logits = network(images) if views is None else network.head(views[(chosen + epoch) % len(views), chosen])
             with torch.no_grad():
@@ -121,7 +118,8 @@ def fit(network: Network, job: Job, settings: Settings, phase: str, teacher: Net
 
 def _new_network(job: Job, settings: Settings) -> Network:
     reseed(settings.seed)
-    return Network(settings, len(job.dataset.names)).to(job.device, memory_format=torch.channels_last)
+    network = Network(settings, len(job.dataset.names), job.dataset.preprocessing)
+    return network.to(job.device, memory_format=torch.channels_last)
 
 
 def _frozen_views(

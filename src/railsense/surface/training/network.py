@@ -5,6 +5,7 @@ from timm.layers import SEModule
 from timm.layers.cbam import CbamModule
 from torch import Tensor, nn
 
+from railsense.surface.card import Preprocessing
 from railsense.surface.training.backbones import Backbone
 from railsense.surface.training.settings import Settings
 
@@ -37,27 +38,41 @@ class SpinalHead(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, settings: Settings, outputs: int) -> None:
+    def __init__(self, settings: Settings, outputs: int, preprocessing: Preprocessing) -> None:
         super().__init__()
-        self.backbone = Backbone(settings.backbone, settings.weights, pretrained=settings.pretrained)
+        size = preprocessing.rows, preprocessing.columns
+        self.backbone = Backbone(settings.backbone, settings.weights, size, pretrained=settings.pretrained)
         self.backbone.requires_grad_(not settings.frozen)
         self.credit = self.backbone.credit
-        channels = self.backbone.channels
-        self.attention = {"none": nn.Identity, "se": SEModule, "cbam": CbamModule}[settings.attention](channels)
-        self.with_maximum = settings.head == "spinal-res"
-        decide = (
-            nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(channels, outputs))
-            if settings.head == "linear"
-            else SpinalHead(channels, outputs, residual=self.with_maximum)
-        )
+        self.frozen, self.with_maximum = settings.frozen, settings.head == "spinal-res"
+        self.bands = 2 if settings.whole_frame else 1  # a scene has sky above and ground below
+        last = self.backbone.channels[-1]
+        self.attention = {"none": nn.Identity, "se": SEModule, "cbam": CbamModule}[settings.attention](last)
+        channels = sum(self.backbone.channels) * (self.bands + 1) if settings.frozen else last
+        if settings.head == "linear":
+            decide = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(channels, outputs))
+            # With fewer pictures than features, training never corrects most of a random start.
+            nn.init.zeros_(decide[1].weight)
+        else:
+            decide = SpinalHead(channels, outputs, residual=self.with_maximum)
         # Backbones' features differ in scale by orders of magnitude; standardised, one learning rate suits all.
         self.head = nn.Sequential(nn.BatchNorm1d(channels * (1 + self.with_maximum), eps=1e-3, affine=False), decide)
 
     def embed(self, images: Tensor) -> Tensor:
-        """Each channel's mean and, for the residual of Eq. 10, its maximum."""
-        features = self.attention(self.backbone(images))
+        """The mean of each channel of the last stage and, for the residual of Eq. 10, its maximum."""
+        stages = self.backbone(images)
+        if self.frozen:
+            # ImageNet's last stage has learnt to ignore gloss, colour and grain, so the earlier ones are read too.
+            return torch.cat([_statistics(stage, self.bands) for stage in stages], 1)
+        features = self.attention(stages[-1])
         mean = features.mean((2, 3))
         return torch.cat([mean, features.amax((2, 3))], 1) if self.with_maximum else mean
 
     def forward(self, images: Tensor) -> Tensor:
         return self.head(self.embed(images))
+
+
+def _statistics(features: Tensor, bands: int) -> Tensor:
+    """Each channel's mean in each horizontal band, and its mean absolute deviation, which cannot overflow FP16."""
+    deviation = (features - features.mean((2, 3), keepdim=True)).abs()
+    return torch.cat([part.mean((2, 3)) for part in (*features.chunk(bands, 2), deviation)], 1)

@@ -1,9 +1,8 @@
 """From a labelled folder to a calibrated, tested model file."""
 
 import json
-import shutil
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
 
@@ -17,18 +16,12 @@ from railsense.surface.labelled import Warn
 from railsense.surface.model import SurfaceModel
 from railsense.surface.scores import Judged, Scores
 from railsense.surface.training.calibration import Novelty, calibrate
-from railsense.surface.training.dataset import Dataset, load_dataset
+from railsense.surface.training.dataset import load_dataset
 from railsense.surface.training.export import Deployed, to_onnx, write_model
-from railsense.surface.training.job import Bar, Job, no_bar, start_job
-from railsense.surface.training.loop import Epoch, Fitted, embed_all, fit_recipe
+from railsense.surface.training.job import Bar, Job, no_bar, reseed, start_job
+from railsense.surface.training.loop import Fitted, embed_all, fit_recipe
+from railsense.surface.training.result import Trained
 from railsense.surface.training.settings import Settings
-
-
-class Trained(NamedTuple):
-    card: ModelCard
-    scores: Scores  # of the written file, on the test split
-    history: list[Epoch]
-    dataset: Dataset
 
 
 def train(
@@ -47,7 +40,11 @@ def train(
         scores = _test(job, SurfaceModel(SurfaceConfig(model=str(scratch))))
         card = card.model_copy(update={"confusion": tuple(map(tuple, scores.confusion()[:-1].tolist()))})
         write_model(graph, card, scratch)
-    shutil.rmtree(checkpoints)
+    for phase in ("teacher", "model"):
+        for name in (phase, f"{phase}-generator"):
+            (checkpoints / f"{name}.safetensors").unlink(missing_ok=True)
+    with suppress(OSError):  # anything else in there is the user's
+        checkpoints.rmdir()
     return Trained(card, scores, fitted.history, dataset)
 
 
@@ -60,6 +57,7 @@ def _calibrated(job: Job, fitted: Fitted, settings: Settings, folder: Path) -> t
     logits = network.head(embeddings).cpu()
     if not logits.isfinite().all():
         raise InputError(f"{folder}: training diverged; try a lower --learning-rate")
+    reseed(settings.seed)
     novelty = Novelty(embed_all(network, job, known.images), known.labels)
     card = ModelCard(
         classes=dataset.classes,

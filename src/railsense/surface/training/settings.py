@@ -37,6 +37,7 @@ class Settings(Section):
     dry_confidence: float | None = Field(default=None, ge=0, le=1)
     novelty_margin: float = Field(default=1.25, ge=0.1, le=100)
     whole_frame: bool = False
+    frame_size: int = Field(default=224, ge=96, le=1024)
     patches: bool = False
     simulated: bool = False
     seed: int = Field(default=0, ge=0, lt=2**31)
@@ -46,8 +47,12 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _compatible(self) -> Self:
-        if self.frozen and self.attention != "none":
-            raise ValueError("attention needs a backbone that learns: choose another recipe than quick")
+        if self.frozen and (
+            self.attention != "none" or self.head != "linear" or self.teacher != NO_TEACHER or self.generated
+        ):
+            raise ValueError("--attention, --head, --teacher and --generated need another recipe than quick")
+        if self.frame_size % 32 and (self.generated or self.teacher == "small-sample"):
+            raise ValueError("the generator needs a --frame-size that is a multiple of 32")
         if self.whole_frame and self.patches:
             raise ValueError("--whole-frame and --patches exclude each other")
         return self
@@ -70,13 +75,16 @@ class Settings(Section):
 _SHARED_WITH_TEACHER = ("mixed_precision", "epochs", "batch_size", "whole_frame", "seed", "fold", "device", "threads")
 
 RECIPES: dict[Recipe, dict[str, Any]] = {
-    "quick": {"frozen": True, "mixed_precision": False, "epochs": 60, "learning_rate": 3e-3},
+    "quick": {"frozen": True, "mixed_precision": False, "epochs": 40},
     "distil": {"teacher": "inception_v3.tv_in1k"},
     "small-sample": {"backbone": "resnet18.a1_in1k", "attention": "cbam", "head": "spinal-res", "generated": 1.0},
 }
+# A whole-frame model does not run on the locomotive, so it can afford a backbone that knows scenes better.
+QUICK_WHOLE_FRAME = {"backbone": "vit_small_patch14_dinov2.lvd142m", "frame_size": 140, "augment": "none"}
 
 
 def make_settings(recipe: Recipe, **switches: Any) -> Settings:
     """A recipe with some switches changed. None leaves a switch as the recipe has it."""
     changed = {name: value for name, value in switches.items() if value is not None}
-    return validate(Settings, {"recipe": recipe, **RECIPES[recipe], **changed}, "option")
+    scenes = QUICK_WHOLE_FRAME if recipe == "quick" and changed.get("whole_frame") and "backbone" not in changed else {}
+    return validate(Settings, {"recipe": recipe, **RECIPES[recipe], **scenes, **changed}, "option")
