@@ -14,6 +14,8 @@ from railsense.core.errors import InputError, suggest
 COMPARISONS = {
     "surface": "railsense.evaluation.bench_surface:frame_to_class",
     "backends": "railsense.evaluation.bench_surface:back_ends",
+    "fuzzy": "railsense.evaluation.bench_adhesion:fuzzy_fusion",
+    "log": "railsense.evaluation.bench_adhesion:log_to_table",
 }
 _COLUMNS = ("name", "mean_ms", "p99_ms", "times_first")
 

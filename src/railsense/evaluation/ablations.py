@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from railsense.surface.labelled import Warn
 from railsense.surface.training.dataset import Dataset
 from railsense.surface.training.job import start_job
-from railsense.surface.training.loop import fit_recipe, predict
 from railsense.surface.training.network import Network
+from railsense.surface.training.recipes import fit_recipe, predict
 from railsense.surface.training.settings import MOBILENET_SMALL, NO_TEACHER, RECIPES, make_settings
 from railsense.surface.training.switches import Recipe, Study
 

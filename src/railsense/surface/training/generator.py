@@ -86,11 +86,11 @@ def with_generated(job: Job, settings: Settings, phase: str) -> Examples:
     job.generators[settings.seed, settings.generator_steps] = generator
     reseed(settings.seed)
     labels = torch.arange(count, device=job.device) % len(job.dataset.names)
-    images = [real.images]
+    images = [real.inputs]
     with torch.no_grad():
         for batch in labels.split(64):
             made = functional.interpolate(generator(batch), scale_factor=2.0, mode="bicubic")
-            images.append((255 * made.clamp(0, 1)).round().byte().permute(0, 2, 3, 1).flip(3).to(real.images.device))
+            images.append((255 * made.clamp(0, 1)).round().byte().permute(0, 2, 3, 1).flip(3).to(real.inputs.device))
     return Examples(torch.cat(images), torch.cat([real.labels, labels]))
 
 
@@ -112,9 +112,9 @@ def _fit(job: Job, real: Examples, settings: Settings, phase: str) -> Generator:
         for step in range(checkpoint.restore(job.warn).get("steps", 0), settings.generator_steps):
             if step % ROUND == 0:
                 reseed(settings.seed, step)
-            chosen = torch.randint(len(real.labels), (BATCH,), device=real.images.device)
+            chosen = torch.randint(len(real.labels), (BATCH,), device=real.inputs.device)
             labels, penalised = real.labels[chosen], step % R1_EVERY == 0
-            true = vary(functional.avg_pool2d(job.floats(real.images[chosen]), 2)).requires_grad_(penalised)
+            true = vary(functional.avg_pool2d(job.floats(real.inputs[chosen]), 2)).requires_grad_(penalised)
             made = vary(maker(labels))
 
             score = critic.requires_grad_(True)(true, labels)

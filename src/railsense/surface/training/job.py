@@ -29,7 +29,7 @@ def no_bar(title: str) -> AbstractContextManager[Progress]:
 
 
 class Examples(NamedTuple):
-    images: Tensor  # uint8, pictures x rows x columns x BGR
+    inputs: Tensor  # uint8 pictures x rows x columns x BGR, or their embeddings
     labels: Tensor
 
 

@@ -19,7 +19,7 @@ from railsense.surface.training.calibration import Novelty, calibrate
 from railsense.surface.training.dataset import load_dataset
 from railsense.surface.training.export import Deployed, to_onnx, write_model
 from railsense.surface.training.job import Bar, Job, no_bar, reseed, start_job
-from railsense.surface.training.loop import Fitted, embed_all, fit_recipe
+from railsense.surface.training.recipes import Fitted, fit_recipe
 from railsense.surface.training.result import Trained
 from railsense.surface.training.settings import Settings
 
@@ -40,9 +40,8 @@ def train(
         scores = _test(job, SurfaceModel(SurfaceConfig(model=str(scratch))))
         card = card.model_copy(update={"confusion": tuple(map(tuple, scores.confusion()[:-1].tolist()))})
         write_model(graph, card, scratch)
-    for phase in ("teacher", "model"):
-        for name in (phase, f"{phase}-generator"):
-            (checkpoints / f"{name}.safetensors").unlink(missing_ok=True)
+    for phase in ("teacher-generator", "teacher", "model-generator", "model", "head"):
+        (checkpoints / f"{phase}.safetensors").unlink(missing_ok=True)
     with suppress(OSError):  # anything else in there is the user's
         checkpoints.rmdir()
     return Trained(card, scores, fitted.history, dataset)
@@ -50,20 +49,18 @@ def train(
 
 @torch.no_grad()
 def _calibrated(job: Job, fitted: Fitted, settings: Settings, folder: Path) -> tuple[Deployed, ModelCard]:
-    dataset, network, classes = job.dataset, fitted.network, len(job.dataset.classes)
-    known = job.examples(job.split.train[dataset.labels[job.split.train] < classes])
-    validation = job.examples(job.split.validation)
-    embeddings = embed_all(network, job, validation.images)
-    logits = network.head(embeddings).cpu()
+    dataset, logits, classes = job.dataset, fitted.validation_logits.cpu(), len(job.dataset.classes)
     if not logits.isfinite().all():
         raise InputError(f"{folder}: training diverged; try a lower --learning-rate")
     reseed(settings.seed)
-    novelty = Novelty(embed_all(network, job, known.images), known.labels)
+    known = fitted.train.labels < classes
+    novelty = Novelty(fitted.train.inputs[known], fitted.train.labels[known])
+    embeddings, labels = (part.cpu() for part in fitted.validation)
     card = ModelCard(
         classes=dataset.classes,
         reject_output=UNKNOWN in dataset.names,
         preprocessing=dataset.preprocessing,
-        calibration=calibrate(logits, novelty(embeddings.cpu()), validation.labels.cpu(), dataset, settings),
+        calibration=calibrate(logits, novelty(embeddings), labels, dataset, settings),
         confusion=((0,) * (classes + 1),) * classes,
         simulated=dataset.simulated,
         class_mu_max=dataset.class_mu_max,
@@ -74,9 +71,9 @@ def _calibrated(job: Job, fitted: Fitted, settings: Settings, folder: Path) -> t
             "hardware": torch.cuda.get_device_name() if job.device.type == "cuda" else "CPU",
             "torch": str(torch.__version__),
         },
-        credit=network.credit + (fitted.teacher.credit if fitted.teacher else ()),
+        credit=fitted.credit,
     )
-    return Deployed(network, novelty), card
+    return Deployed(fitted.network, novelty), card
 
 
 def _test(job: Job, model: SurfaceModel) -> Scores:

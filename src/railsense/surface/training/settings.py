@@ -32,7 +32,7 @@ class Settings(Section):
     mixed_precision: bool = True
     epochs: int = Field(default=20, ge=1, le=10_000)
     batch_size: int | None = Field(default=None, ge=2, le=8192)
-    learning_rate: float = Field(default=1e-3, gt=0, le=1)
+    learning_rate: float = Field(default=1e-3, gt=0, le=10)
     min_confidence: float | None = Field(default=None, ge=0, le=1)
     dry_confidence: float | None = Field(default=None, ge=0, le=1)
     novelty_margin: float = Field(default=1.25, ge=0.1, le=100)
@@ -75,12 +75,12 @@ class Settings(Section):
 _SHARED_WITH_TEACHER = ("mixed_precision", "epochs", "batch_size", "whole_frame", "seed", "fold", "device", "threads")
 
 RECIPES: dict[Recipe, dict[str, Any]] = {
-    "quick": {"frozen": True, "mixed_precision": False, "epochs": 40},
+    "quick": {"frozen": True, "mixed_precision": False, "epochs": 60, "learning_rate": 2.0},
     "distil": {"teacher": "inception_v3.tv_in1k"},
     "small-sample": {"backbone": "resnet18.a1_in1k", "attention": "cbam", "head": "spinal-res", "generated": 1.0},
 }
 # A whole-frame model does not run on the locomotive, so it can afford a backbone that knows scenes better.
-QUICK_WHOLE_FRAME = {"backbone": "vit_small_patch14_dinov2.lvd142m", "frame_size": 140, "augment": "none"}
+QUICK_WHOLE_FRAME = {"backbone": "vit_small_patch14_dinov2.lvd142m", "augment": "none"}
 
 
 def make_settings(recipe: Recipe, **switches: Any) -> Settings:
