@@ -59,7 +59,10 @@ class Run:
             share = rng.uniform(0.35, 0.9)
             start = rng.uniform(-0.55, 0.55 - share)
             covered_m = (start * length_m, (start + share) * length_m)
-        return self._cut(self.frame(surface, covered_m), self._sighting(length_m))
+        patch = self._cut(self.frame(surface, covered_m), self._sighting(length_m))
+        if rng.random() < 0.15:  # covers are hardest to tell apart without colour, so grey gets more than its share
+            patch = np.asarray(cv2.cvtColor(cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR), np.uint8)
+        return patch
 
     def negative(self) -> Pixels:
         """A patch that shows no rail head, or one whose state cannot be told."""
