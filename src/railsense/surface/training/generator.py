@@ -16,6 +16,7 @@ WIDTHS = (128, 96, 64, 32, 16)  # channels, from 1/32 of the picture's size to 1
 BATCH = 16
 ROUND = 50  # steps between seeds and checkpoints
 R1_EVERY, R1_WEIGHT = 8, 1.0
+VARIETY_WEIGHT = 2.0
 AVERAGE = 0.98
 
 
@@ -45,6 +46,8 @@ class Generator(nn.Module):
         super().__init__()
         self.label = nn.Embedding(classes, STYLE)
         self.mapping = nn.Sequential(nn.Linear(2 * STYLE, STYLE), nn.LeakyReLU(0.2), nn.Linear(STYLE, STYLE))
+        for layer in self.mapping[::2]:  # PyTorch's default start shrinks the latent until the generator ignores it
+            nn.init.orthogonal_(layer.weight, 2**0.5)
         self.constant = nn.Parameter(torch.randn(1, WIDTHS[0], rows // 32, columns // 32))
         self.layers = nn.ModuleList(map(StyledLayer, (WIDTHS[0], *WIDTHS[:-1]), WIDTHS))
         self.to_rgb = nn.Conv2d(WIDTHS[-1], 3, 1)
@@ -115,7 +118,8 @@ def _fit(job: Job, real: Examples, settings: Settings, phase: str) -> Generator:
             chosen = torch.randint(len(real.labels), (BATCH,), device=real.inputs.device)
             labels, penalised = real.labels[chosen], step % R1_EVERY == 0
             true = vary(functional.avg_pool2d(job.floats(real.inputs[chosen]), 2)).requires_grad_(penalised)
-            made = vary(maker(labels))
+            fresh = maker(labels)
+            made = vary(fresh)
 
             score = critic.requires_grad_(True)(true, labels)
             loss = (functional.softplus(-score) + functional.softplus(critic(made.detach(), labels))).mean()
@@ -123,7 +127,9 @@ def _fit(job: Job, real: Examples, settings: Settings, phase: str) -> Generator:
                 (slope,) = torch.autograd.grad(score.sum(), true, create_graph=True)
                 loss = loss + R1_EVERY * R1_WEIGHT / 2 * slope.square().sum() / BATCH
             _descend(judging, loss)
-            _descend(making, functional.softplus(-critic.requires_grad_(False)(made, labels)).mean())
+            fooling = functional.softplus(-critic.requires_grad_(False)(made, labels)).mean()
+            shortfall = (1 - _variety(fresh, labels) / (_variety(true.detach(), labels) + 1e-6)).relu()
+            _descend(making, fooling + VARIETY_WEIGHT * shortfall)
 
             for slow, fast in zip(average.parameters(), maker.parameters(), strict=True):
                 slow.lerp_(fast.detach(), 1 - AVERAGE)
@@ -132,6 +138,13 @@ def _fit(job: Job, real: Examples, settings: Settings, phase: str) -> Generator:
                 checkpoint.save({"steps": done}, final=done == settings.generator_steps)
             progress(done / settings.generator_steps)
     return average
+
+
+def _variety(images: Tensor, labels: Tensor) -> Tensor:
+    """How far pictures lie from their class's mean. Unless made to match it, a generator draws one picture a class."""
+    alike = (labels[:, None] == labels).float()
+    coarse = functional.avg_pool2d(images, 4).flatten(1)
+    return (coarse - alike @ coarse / alike.sum(1, keepdim=True)).abs().mean()
 
 
 def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
