@@ -21,7 +21,7 @@ def test_rivals_take_turns_and_the_warm_up_is_not_counted():
 
 
 def test_bench_prints_a_row_a_rival(railsense, monkeypatch):
-    monkeypatch.setattr(bench_surface, "FRAMES", 2)
+    monkeypatch.setattr(bench_surface, "CLIP_FRAMES", 1)
     status, out, err = railsense("bench", "surface", "backends", "--json")
     rows = {row["name"]: row for row in map(json.loads, out.splitlines())}
     assert status == 0 and rows["railsense"]["mean_ms"] > 0 and rows["ONNX Runtime"]["comparison"] == "backends"

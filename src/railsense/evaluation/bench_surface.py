@@ -1,5 +1,6 @@
 """The speed of the camera chain against the distillation paper's, and of one back end against another."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from railsense.surface.ingest import CameraIngest, extract_patch
 from railsense.surface.labelled import Warn
 from railsense.surface.model import SurfaceModel, resized, to_tensor
 
-FRAMES = 30
+CLIP_FRAMES = 8
 PAPER_SIZE = 224
 SPEED_M_S = 15.0
 
@@ -25,7 +26,7 @@ SPEED_M_S = 15.0
 def paper_preprocessing(bgr: Pixels) -> Pixels:
     """Grey, denoise, enhance, correct the perspective, cut out the rail, resize: the steps of section 3.1, in order.
 
-    The paper does not name its operators, so each is the cheapest usual one, on the grey picture.
+    The paper does not name its operators, so each is a cheap and usual one, on the grey picture.
     """
     grey = cv2.equalizeHist(cv2.medianBlur(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), 3))
     rows, columns = grey.shape
@@ -42,17 +43,22 @@ def paper_preprocessing(bgr: Pixels) -> Pixels:
 def frame_to_class(config: Config, warn: Warn) -> list[Row]:
     """A rendered 1080p frame to a class, on one CPU thread."""
     config = config.override({"surface.backend": "onnxruntime", "surface.threads": 1})
-    frames = _render(1920, 1080, FRAMES)
-    ingest, classifier, stamps = CameraIngest(config), SurfaceClassifier(config), iter(range(NS, 2**62, NS // 30))
-    blind = 0
+    # Each surface has a clip and a tracker. Playing a clip forth and back gives a long run with no jump in it.
+    clips = [_render(1920, 1080, surface) for surface in range(len(SURFACES))]
+    frames = [frame for clip in clips for frame in 2 * (clip + clip[-2:0:-1])]
+    trackers, classifier = [CameraIngest(config) for _ in clips], SurfaceClassifier(config)
+    stamps, blind = itertools.count(NS, NS // 30), set()
 
-    def ours(number: int) -> None:
-        nonlocal blind
+    def ours(number: int, ingest: CameraIngest) -> None:
         (patch,) = ingest.push(Frame.from_bgr(next(stamps), frames[number]))
-        blind += bool(patch.reason)
+        if patch.reason:
+            blind.add((number, patch.reason))
         classifier.push(patch)
 
-    rivals: dict[str, Callable[[int], object]] = {"railsense": ours}
+    rivals: dict[str, Callable[[int], object]] = {
+        "railsense": lambda n: ours(n, trackers[n * len(clips) // len(frames)]),
+        "railsense, no tracking": lambda n: ours(n, CameraIngest(config)),
+    }
     try:
         from railsense.surface.training.baselines import paper_network
     except ModuleNotFoundError as error:
@@ -65,16 +71,17 @@ def frame_to_class(config: Config, warn: Warn) -> list[Row]:
         rivals["paper's network alone, PyTorch"] = lambda n: eager(ready)
         rivals["paper's network alone, ONNX Runtime"] = lambda n: exported(ready)
     with _one_opencv_thread():
-        rows = race(rivals, FRAMES)
+        rows = race(rivals, len(frames))
     if blind:  # such a frame skips the model, and would flatter the time
-        raise InputError(f"the camera settings give no patch for {blind} rendered frames; time with the defaults")
+        warn(f"railsense declined {len(blind)} of {len(frames)} frames, so its time is too low")
     return [{**row, "hardware": cpu_name()} for row in rows]
 
 
 def back_ends(config: Config, warn: Warn) -> list[Row]:
     """A patch to a verdict on each back end, by the wall clock, copies to and from the GPU included."""
     cpu = SurfaceModel(config.override({"surface.backend": "onnxruntime"}).surface)
-    found = (extract_patch(frame, config.camera) for frame in _render(640, 360, 2 * FRAMES))
+    frames = (frame for surface in range(len(SURFACES)) for frame in _render(640, 360, surface))
+    found = (extract_patch(frame, config.camera) for frame in frames)
     patches = [resized(patch.image, cpu.card.preprocessing) for patch in found if not patch.reason]
     if not patches:
         raise InputError("the camera settings give no patch for the rendered frames; time with the defaults")
@@ -111,14 +118,11 @@ def agreement(first: SurfaceModel, second: SurfaceModel, patches: list[Pixels]) 
     }
 
 
-def _render(width: int, height: int, count: int) -> list[Pixels]:
-    """Consecutive frames of one run, over every surface."""
-    camera, length_m = RailCamera(width, height, 1), count * SPEED_M_S / 30
-
-    def surface_at(metres: np.ndarray) -> np.ndarray:
-        return np.clip(metres / length_m * len(SURFACES), 0, len(SURFACES) - 1).astype(int)
-
-    return [camera.render(position_m, surface_at, SPEED_M_S) for position_m in np.linspace(0, length_m, count)]
+def _render(width: int, height: int, surface: int) -> list[Pixels]:
+    """Consecutive frames at 30 Hz."""
+    camera = RailCamera(width, height, 1)
+    positions_m = np.arange(CLIP_FRAMES) * SPEED_M_S / 30
+    return [camera.render(at_m, lambda metres: np.full(metres.shape, surface), SPEED_M_S) for at_m in positions_m]
 
 
 @contextmanager
