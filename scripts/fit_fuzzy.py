@@ -12,9 +12,8 @@ from railsense.adhesion.fuzzy.rules import Memberships
 from railsense.core.contact import KM_H, TEST_RAILS, exponential, exponential_peak
 from railsense.core.files import atomic
 
-# The paper works below the peak. The peak itself is fitted too, or the method would overstate grip there.
-SHARES = (0.7, 0.75, 0.8, 0.85, 0.9, 1.0)
-OVERSTATING_COSTS = 2.0
+# The paper works below the peak.
+SHARES = (0.7, 0.73, 0.8, 0.87, 0.9)
 
 
 def infer(inputs: Sequence[Any], sets: Sequence[Sequence[float]], base: Any, peaks: Sequence[float]) -> Any:
@@ -42,10 +41,10 @@ def operating_points() -> dict[str, tuple[Any, Any, Any]]:
 
 
 def unpack(steps: Any) -> Memberships:
-    mu, similarity, u1, u4, (down, up, far_up) = np.split(steps, [4, 8, 13, 18])
-    ladders = [np.cumsum(part).round(3).tolist() for part in (mu, similarity, u1, u4)]
+    *parts, (down, up, far_up) = np.split(steps, [3, 7, 11, 16, 21])
+    ladders = [np.cumsum(part).round(3).tolist() for part in parts]
     correction = np.round([1 - down, 1, 1 + up, 1 + up + far_up], 3).tolist()
-    return Memberships(Memberships().creep_km_h, *ladders, correction)  # type: ignore[call-arg]
+    return Memberships._make([*ladders, correction])
 
 
 def cost(steps: Any, points: dict[str, tuple[Any, Any, Any]]) -> float:
@@ -54,18 +53,31 @@ def cost(steps: Any, points: dict[str, tuple[Any, Any, Any]]) -> float:
         x = infer([creep, mu], [sets.creep_km_h, sets.mu], rules.similarity_rules(), sets.similarity)
         u = x / x.sum(axis=1, keepdims=True)
         k = infer([u[:, 0], u[:, 3]], [sets.u1, sets.u4], rules.TABLE_2[surface], sets.correction)
-        for weights, importance in ((x, 0.5), (k * x, 1.0)):
+        for weights, importance in ((x, 0.1), (k * x, 1.0)):
             error = weights @ rules.PEAKS / weights.sum(axis=1) / peak - 1
-            total += importance * np.maximum(OVERSTATING_COSTS * error, -error).sum()
+            total += importance * np.abs(error).sum()
     return total
 
 
 def fit() -> None:
+    """Searches the steps between neighbouring peaks, in logs. The cost has many local minima, hence many starts."""
     apart, k_apart = 2 * rules.SIMILARITY_HALF_WIDTH, 2 * rules.CORRECTION_HALF_WIDTH
-    bounds = [(0.05, 0.15), *[(0.02, 0.2)] * 3, (apart / 2, 0.1), *[(apart, 0.7)] * 3]
-    bounds += [(0.06, 0.19)] * 10 + [(k_apart, 0.8), (k_apart, 1.5), (k_apart, 1.5)]
-    best = differential_evolution(cost, bounds, (operating_points(),), popsize=6, maxiter=120, seed=1, polish=False)
-    print(unpack(best.x))
+    bounds = [
+        (0.4, 1.0),
+        (0.5, 1.5),
+        (0.5, 2.0),
+        (0.05, 0.15),
+        *[(0.02, 0.2)] * 3,
+        (apart / 2, 0.1),
+        *[(apart, 0.7)] * 3,
+    ]
+    bounds += [(0.03, 0.19)] * 10 + [(k_apart, 0.9), (k_apart, 3), (k_apart, 3)]
+    points = operating_points()
+    searches = (
+        differential_evolution(lambda x: cost(np.exp(x), points), np.log(bounds), popsize=3, maxiter=200, seed=seed)
+        for seed in range(6)
+    )
+    print(unpack(np.exp(min(searches, key=lambda search: search.fun).x)))
 
 
 def tabulate() -> None:

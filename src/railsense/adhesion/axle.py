@@ -5,7 +5,7 @@ import math
 from railsense.adhesion.radius import COASTING_MU, WheelRadius
 from railsense.adhesion.speed import MAX_SPEED_M_S, GroundSpeed
 from railsense.core.config import Config
-from railsense.core.samples import NS, AxleState
+from railsense.core.samples import LONG_AGO_NS, NS, AxleState
 
 HOLD_NS = NS // 4  # a signal older than this is gone
 SLOWEST_INTERVAL_S = 0.115  # 10 Hz, with jitter
@@ -43,7 +43,7 @@ class AxleObserver:
         self.restart()
 
     def restart(self) -> None:
-        self._wheel_ns = self._torque_ns = self._settled_ns = -(10**30)
+        self._wheel_ns = self._torque_ns = self._settled_ns = LONG_AGO_NS
         self._wheel_rad_s = self._torque_nm = self._earlier_torque_nm = math.nan
         self._load: DoublePole | None = None
         self._creep: DoublePole | None = None

@@ -10,16 +10,15 @@ CELLS = FORCE_CELLS + RUNAWAY_CELLS
 RUNAWAY_CELL_M_S = 0.1
 AVERAGING_S = 1.5
 NEW_VISIT_NS = NS // 2
-LIFETIME_NS = 300 * NS
 
 
 class Point:
     """The mean of the latest visit to one cell."""
 
-    __slots__ = ("changed", "distance_m", "force", "offset_m_s", "seconds", "slip_m_s", "speed_m_s", "stamp_ns")
+    __slots__ = ("changed", "distance_m", "force", "offset_m_s", "seconds", "slip_m_s", "stamp_ns")
 
     def __init__(self) -> None:
-        self.force = self.slip_m_s = self.seconds = self.distance_m = self.speed_m_s = 0.0
+        self.force = self.slip_m_s = self.seconds = self.distance_m = 0.0
         self.offset_m_s = 0.0  # the standard deviation of the slip's zero, signed like the force
         self.stamp_ns = 0
         self.changed = True
@@ -36,14 +35,12 @@ class CurvePoints:
 
     def __init__(self) -> None:
         self.cells: dict[int, Point] = {}
+        self.since_ns = 0  # when the first of them came
 
     def clear(self) -> None:
         self.cells.clear()
 
-    def expire(self, before_ns: int) -> None:
-        self.cells = {cell: point for cell, point in self.cells.items() if point.stamp_ns >= before_ns}
-
-    def contradict(self, stamp_ns: int, force: float, slip_m_s: float, speed_m_s: float) -> bool:
+    def contradict(self, stamp_ns: int, force: float, slip_m_s: float) -> bool:
         """Whether this force takes far more slip, or far less, than it just did: the rail has changed."""
         point = self.cells.get(_force_cell(force))
         if point is None or point.seconds < 0.1 or stamp_ns - point.stamp_ns > 10 * NS:
@@ -55,6 +52,8 @@ class CurvePoints:
         self, state: WheelsetState, dt_s: float, force: float, slip_m_s: float, offset_m_s: float, runaway: bool
     ) -> None:
         cell = FORCE_CELLS + int(slip_m_s // RUNAWAY_CELL_M_S) % RUNAWAY_CELLS if runaway else _force_cell(force)
+        if not self.cells:
+            self.since_ns = state.stamp_ns
         point = self.cells.get(cell)
         if point is None or state.stamp_ns - point.stamp_ns > NEW_VISIT_NS:
             point = self.cells[cell] = Point()
@@ -64,4 +63,4 @@ class CurvePoints:
         point.force += share * (force - point.force)
         point.slip_m_s += share * (slip_m_s - point.slip_m_s)
         point.offset_m_s, point.stamp_ns, point.changed = offset_m_s, state.stamp_ns, True
-        point.distance_m, point.speed_m_s = state.distance_m, state.speed_m_s
+        point.distance_m = state.distance_m

@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from railsense.adhesion.bayes.estimator import BayesEstimator
 from railsense.adhesion.evidence import Evidence
 from railsense.adhesion.fuzzy.estimator import FuzzyEstimator
 from railsense.adhesion.lookout import Lookout
 from railsense.adhesion.observer import STRAY_STAMP
 from railsense.core.config import Config
 from railsense.core.samples import (
+    LONG_AGO_NS,
     NS,
     UNDER_WHEEL,
     UNKNOWN,
@@ -30,7 +32,7 @@ EVENT_GAP_NS = {"slip": 5 * NS, "slide": 5 * NS, "low_adhesion": 3 * NS}
 class _Axle(NamedTuple):
     behind_m: float
     wheel: Evidence
-    method: FuzzyEstimator
+    method: BayesEstimator | FuzzyEstimator
 
 
 class AdhesionFusion(Stage):
@@ -70,9 +72,9 @@ class AdhesionFusion(Stage):
 
     def _new_axle(self, index: int) -> _Axle:
         vehicle = self._config.vehicle
-        wheel = Evidence(vehicle.axle_inertia_kg_m2 / vehicle.wheel_radius_m**2 / self._load_n)
-        method = FuzzyEstimator(vision=self._config.adhesion.method == "fuzzy-vision")
-        return _Axle(vehicle.position_m(index), wheel, method)
+        name = self._config.adhesion.method
+        method = BayesEstimator() if name == "bayes" else FuzzyEstimator(vision=name == "fuzzy-vision")
+        return _Axle(vehicle.position_m(index), Evidence(vehicle), method)
 
     def _estimate(self, state: WheelsetState) -> list[Any]:
         self._heard, self._stamp_ns = True, state.stamp_ns
@@ -122,7 +124,7 @@ class AdhesionFusion(Stage):
             kinds.append("slide" if state.axles[index].creep_m_s * state.speed_m_s < 0 else "slip")
         events = []
         for kind in kinds:
-            if abs(state.stamp_ns - self._active_ns.get(kind, -(10**30))) > EVENT_GAP_NS[kind]:
+            if abs(state.stamp_ns - self._active_ns.get(kind, LONG_AGO_NS)) > EVENT_GAP_NS[kind]:
                 place = (state.distance_m - behind_m, state.latitude, state.longitude, state.speed_m_s)
                 label = seen.label if seen else UNKNOWN
                 events.append(

@@ -3,10 +3,10 @@
 import math
 
 from railsense.core.config import Config
+from railsense.core.contact import TYPICAL_MU_MAX
 from railsense.core.samples import NS, UNDER_WHEEL, UNKNOWN, SurfaceAhead, SurfaceCondition, WheelsetState
 from railsense.core.track import Strip, Trail
 
-TYPICAL_MU_MAX = {"dry": 0.32, "wet": 0.2, "snow": 0.15, "oil": 0.115, "leaves": 0.04}
 MAX_DELAY_S = 1.0  # a picture that is stamped older than this comes from another clock
 LIFETIME_S = 900.0  # of what was seen, during a stop
 UNDER_WHEEL_LIFETIME_NS = NS + NS // 2

@@ -29,7 +29,7 @@ MAX_ODOMETRY_GAP_S = 30.0
 class WheelsetObserver(Stage):
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._ground = GroundSpeed(config.observer.speed_latency_s)
+        self._ground = GroundSpeed(config)
         self._axles: list[AxleObserver] = []
         self._stored_m: Sequence[float] = ()
         self._status = VehicleStatus(0, False, False)

@@ -3,7 +3,8 @@
 import math
 from collections import deque
 
-from railsense.core.samples import NS, GnssFix, SpeedSample
+from railsense.core.config import Config
+from railsense.core.samples import LONG_AGO_NS, NS, GnssFix, SpeedSample
 from railsense.core.track import separation_m
 
 MAX_SPEED_M_S = 200.0
@@ -13,18 +14,18 @@ class SpeedFilter:
     """A Kalman filter on dV/dt = gain * mu + bias.
 
     Knowing the rail force lets it smooth hard and still follow a change of notch. The gain (axle load over train
-    mass) and the bias (gradient, resistance, friction brakes) are learnt, so no train mass is configured.
+    mass) and the bias (gradient, resistance, friction brakes) are learnt: the configured mass is only a first guess.
     """
 
-    BIAS_DRIFT = 0.01**2  # (m/s^2)^2 a second
+    BIAS_DRIFT = 0.003**2  # (m/s^2)^2 a second
     GAIN_DRIFT = 0.003**2
 
-    def __init__(self, speed_m_s: float, variance: float) -> None:
-        self.speed_m_s, self._bias, self._gain = speed_m_s, 0.0, 1.0
+    def __init__(self, speed_m_s: float, variance: float, gain_m_s2: float) -> None:
+        self.speed_m_s, self._bias, self._gain = speed_m_s, 0.0, gain_m_s2
         self.acceleration_m_s2 = 0.0
-        self.variance, self._bb, self._gg = variance, 0.3**2, 4.0**2
+        self.variance, self._bb, self._gg = variance, 0.03**2, (0.4 * gain_m_s2) ** 2
         self._vb = self._vg = self._bg = 0.0
-        self._mean_miss = 0.0
+        self._mean_miss = self._long_miss = 0.0
 
     def predict(self, dt_s: float, mu: float) -> None:
         self.acceleration_m_s2 = self._gain * mu + self._bias
@@ -40,9 +41,13 @@ class SpeedFilter:
     def correct(self, speed_m_s: float, variance: float, age_s: float) -> None:
         miss = speed_m_s + self.acceleration_m_s2 * age_s - self.speed_m_s
         total = self.variance + variance
+        # Either mean of the misses at four sigma: a brake, a gradient or another train has changed the motion.
         self._mean_miss += 0.1 * (miss - self._mean_miss)
-        if self._mean_miss**2 > total:  # over four sigma of that mean: a brake or a gradient has changed the bias
-            self._bb = max(self._bb, 0.1**2)
+        self._long_miss += 0.02 * (miss - self._long_miss)
+        if 6 * self._long_miss**2 > total:
+            self._bb, self._long_miss = max(self._bb, 0.03**2), 0.0
+        if self._mean_miss**2 > total:
+            self._bb, self._gg = max(self._bb, 0.1**2), max(self._gg, 1.0)
             self.variance += 0.1 * self._mean_miss**2
             total = self.variance + variance
         k_v, k_b, k_g = self.variance / total, self._vb / total, self._vg / total
@@ -63,8 +68,9 @@ class GroundSpeed:
     DERIVED_SIGMA_M_S = 0.3  # every driven axle slips, and GNSS speed is late and coarse
     JUMP_M_S = 1.5
 
-    def __init__(self, latency_s: float) -> None:
-        self._latency_s = latency_s
+    def __init__(self, config: Config) -> None:
+        self._latency_s = config.observer.speed_latency_s
+        self._gain_m_s2 = config.vehicle.axle_load_n / config.vehicle.train_mass_per_axle_kg
         self._pending: deque[SpeedSample] = deque(maxlen=256)
         self._has_sensor = False
         self.noise_variance = 0.03**2
@@ -74,7 +80,7 @@ class GroundSpeed:
     def restart(self) -> None:
         self._filter: SpeedFilter | None = None
         self._started_ns: int | None = None
-        self._measured_ns = self._gnss_ns = -(10**30)
+        self._measured_ns = self._gnss_ns = LONG_AGO_NS
         self._gnss_speed: tuple[float, float] | None = None
         self._interval_s = 0.1
         self._recent: deque[float] = deque(maxlen=2)
@@ -125,7 +131,7 @@ class GroundSpeed:
             measured_ns, speed_m_s = self._pending.popleft()
             age_s = (stamp_ns - measured_ns) / NS
             if -0.2 < age_s < 1.5 and self._accept(measured_ns, speed_m_s):
-                self._filter = self._filter or SpeedFilter(speed_m_s, 1.0)
+                self._filter = self._filter or SpeedFilter(speed_m_s, 1.0, self._gain_m_s2)
                 self._filter.correct(speed_m_s, self.noise_variance, age_s + self._latency_s)
                 self.measurements += 1
         if (stamp_ns - self._measured_ns) / NS > max(0.4, 1.6 * self._interval_s):
@@ -155,7 +161,7 @@ class GroundSpeed:
         if not math.isfinite(wheel_m_s):
             self._filter = None
             return "no ground speed"
-        self._filter = self._filter or SpeedFilter(wheel_m_s, self.DERIVED_SIGMA_M_S**2)
+        self._filter = self._filter or SpeedFilter(wheel_m_s, self.DERIVED_SIGMA_M_S**2, self._gain_m_s2)
         if self._gnss_speed:
             (speed_m_s, age_s), self._gnss_speed = self._gnss_speed, None
             if abs(speed_m_s - abs(self._filter.speed_m_s)) < 5:  # else the fix has jumped

@@ -1,11 +1,12 @@
 """`railsense adhesion`: grip from axle signals alone."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from railsense.cli.common import ColumnOption, ConfigOption, MethodOption, configure, progress
+from railsense.cli.common import ColumnOption, ConfigOption, JsonOption, MethodOption, configure, progress, say
 
 app = typer.Typer(help="Estimate adhesion from an axle log.")
 
@@ -28,3 +29,35 @@ def estimate(
     with progress("Estimating") as advance, replay(log, settings, with_truth=False) as run:
         write_tables(run, {ADHESION: output}, advance)
     print(output.resolve())
+
+
+@app.command()
+def fit(
+    source: Annotated[Path, typer.Argument(help="An axle log, a bag, or measured points.", metavar="LOG_OR_POINTS")],
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="The plot; by default NAME-fit.html here.", metavar="HTML")
+    ] = None,
+    speed: Annotated[float, typer.Option(min=0.1, max=200, help="In m/s, for points that give none.")] = 10.0,
+    as_json: JsonOption = False,
+    column: ColumnOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Fit Polach's law, a curve for each surface: its parameters, mu_max and a plot."""
+    from railsense.adhesion.fit import PARAMETERS, fit_polach
+    from railsense.pipeline.creep_points import read_points
+    from railsense.pipeline.outputs import keep_input
+    from railsense.report.fit_page import write_fit_report
+
+    settings = configure(config, columns=column)
+    output = output or Path(f"{source.stem}-fit.html")
+    keep_input(source, output)
+    fits = [fit_polach(points, settings.vehicle.axle_load_n / 2) for points in read_points(source, settings, speed)]
+    write_fit_report(fits, source.name, output)
+    for result in (each.summary() for each in fits):
+        if as_json:
+            print(json.dumps(result))
+        else:
+            peak = result["mu_max"] or f"unknown (the points stop at {result['mu_reached']}, before the peak)"
+            values = ", ".join(f"{name} {result[name]}" for name in (*PARAMETERS, "speed_m_s", "rms"))
+            print(f"{result['surface'] or source.name}: mu_max {peak}; {values}")
+    say(f"plot: {output.resolve()}")

@@ -19,7 +19,9 @@ ConfigOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
 FolderOption = Annotated[Path, typer.Option("-o", "--output", help="Where the results go.", metavar="DIR")]
-MethodOption = Annotated[str | None, typer.Option("--method", help="fuzzy-vision (default) or fuzzy.", metavar="NAME")]
+MethodOption = Annotated[
+    str | None, typer.Option("--method", help="bayes (default), fuzzy or fuzzy-vision.", metavar="NAME")
+]
 ColumnOption = Annotated[
     list[str] | None,
     typer.Option(

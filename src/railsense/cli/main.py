@@ -2,7 +2,7 @@
 
 import sys
 
-from railsense.cli import adhesion, bench, dataset, runs, surface
+from railsense.cli import adhesion, bench, dataset, harvest, runs, surface
 from railsense.cli.common import exit_status, new_app
 
 app = new_app("Rail grip from a locomotive's camera and axle signals. Advisory only: not a certified safety function.")
@@ -14,6 +14,7 @@ app.command()(bench.bench)
 app.add_typer(adhesion.app, name="adhesion")
 app.add_typer(surface.app, name="surface")
 surface.app.command()(dataset.render)
+surface.app.command()(harvest.harvest)
 
 
 def run(arguments: list[str]) -> int:

@@ -19,6 +19,8 @@ STANDARD_RAILS = {
 # The rails that the paper tests on: the same, but for a dry rail that peaks at 0.286.
 TEST_RAILS = STANDARD_RAILS | {"dry": (0.54, 1.20, 1.00)}
 
+TYPICAL_MU_MAX = {"dry": 0.32, "wet": 0.2, "snow": 0.15, "oil": 0.115, "leaves": 0.04}
+
 # Polach, Wear 258 (2005): mu0, A, B (s/m), kA, kS.
 POLACH_RAILS = {"dry": (0.55, 0.40, 0.60, 1.00, 0.40), "wet": (0.30, 0.40, 0.20, 0.30, 0.10)}
 # pi G a b c11 / 4, with G = 84 GPa, a round contact of 7 mm radius, and Kalker's c11 = 4.12.

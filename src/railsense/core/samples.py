@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 NS = 1_000_000_000
+LONG_AGO_NS = -(10**20)
 SURFACES = ("dry", "wet", "oil", "snow", "leaves")
 UNKNOWN = "unknown"
 UNDER_WHEEL = "wheel"  # the frame_id of a label that is about the rail under the wheel, as in a log

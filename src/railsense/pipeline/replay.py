@@ -30,11 +30,15 @@ class Run(NamedTuple):
     axle_names: Sequence[str] = ()
 
 
+def is_bag(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in (".mcap", ".db3")
+
+
 @contextmanager
 def replay(path: Path, config: Config, videos: Sequence[Video] = (), *, with_truth: bool = True) -> Iterator[Run]:
     """Run the stages on a bag or an axle log."""
     with ExitStack() as stack:
-        if not (path.is_dir() or path.suffix in (".mcap", ".db3")):
+        if not is_bag(path):
             log = AxleLog(path, config, with_truth=with_truth)
             samples: Iterator[Any] = iter(log)
             if videos:

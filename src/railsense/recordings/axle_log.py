@@ -24,9 +24,9 @@ from railsense.core.samples import (
     VehicleStatus,
 )
 from railsense.recordings import columns as unit
-from railsense.recordings.columns import Columns, Found, scaled, their_names
+from railsense.recordings.columns import Columns, Found, scaled
 from railsense.recordings.log_units import UnitCheck
-from railsense.recordings.tables import Block, Table
+from railsense.recordings.tables import Block
 
 OPTIONAL = ("axle", "latitude", "longitude", "friction_brake", "sanding", "surface", "true_mu", "true_mu_max")
 
@@ -48,12 +48,12 @@ class AxleLog:
             "motor_torque_nm": unit.TORQUE,
             "tractive_effort_n": unit.FORCE,
         } | dict.fromkeys(OPTIONAL, unit.PLAIN)
-        self._table = Table(path, [*units, *their_names(config.columns)])
-        self._columns = Columns(self._table, units, config.columns)
+        self._columns = Columns(path, units, config.columns)
         self._columns.refuse_unknown()
-        self._time = self._required(time_s=1)
-        self._wheels = self._required(wheel_speed_rad_s=1, motor_speed_rad_s=1 / gear)
-        self._torques = self._required(axle_torque_nm=1, motor_torque_nm=gear, tractive_effort_n=radius_m)
+        self._table = self._columns.table
+        self._time = self._columns.required(time_s=1)
+        self._wheels = self._columns.required(wheel_speed_rad_s=1, motor_speed_rad_s=1 / gear)
+        self._torques = self._columns.required(axle_torque_nm=1, motor_torque_nm=gear, tractive_effort_n=radius_m)
         self._optional = {name: self._columns.find(name) for name in ("vehicle_speed_m_s", *OPTIONAL)}
         if not with_truth:
             self._optional |= {"true_mu": None, "true_mu_max": None}
@@ -103,13 +103,6 @@ class AxleLog:
                 yield AxleSample(stamp_ns, wheels, torques)
         if empty:
             raise InputError(f"{self.path}: no row has a wheel speed or a torque")
-
-    def _required(self, **factors: float) -> Found:
-        """The first of these quantities that the log has, one that the user named coming before the rest."""
-        for name in sorted(factors, key=lambda name: not self._columns.is_mapped(name)):
-            if found := self._columns.find(name):
-                return Found(found.columns, found.factor * factors[name])
-        raise self._columns.missing(next(iter(factors)))
 
     def _survey_axles(self) -> list[str]:
         """The names in the `axle` column, and whether the log gives all of one axle before the next."""

@@ -1,19 +1,36 @@
 """ROS 2 bags (MCAP and SQLite), read and written without ROS."""
 
+import re
+import struct
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from rosbags.highlevel import AnyReader, AnyReaderError
-from rosbags.interfaces import Connection
-from rosbags.rosbag2 import ReaderError, StoragePlugin, Writer
+from rosbags.interfaces import Connection, MessageDefinitionFormat
+from rosbags.rosbag2 import Reader, ReaderError, StoragePlugin, Writer
 from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, TypesysError, get_types_from_idl, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
 
 from railsense.core.errors import InputError, suggest
 from railsense.messages.codec import decode, typestore
 from railsense.messages.topics import ALL, Topic
 
-_UNREADABLE = (AnyReaderError, ReaderError, SerdeError, EOFError, UnicodeDecodeError)
+_UNREADABLE = (ReaderError, SerdeError, TypesysError, EOFError, ValueError, struct.error)
+
+
+def _definitions(connection: Connection) -> Typestore:
+    """A topic's own stored definition, or else ours. Those of other topics are never parsed: some cannot be."""
+    text = connection.msgdef.data
+    if connection.msgdef.format == MessageDefinitionFormat.NONE or not text:
+        return typestore()
+    store = get_typestore(Stores.EMPTY)
+    if connection.msgdef.format == MessageDefinitionFormat.MSG:
+        store.register(get_types_from_msg(text, connection.msgtype))
+    else:
+        parts = filter(str.strip, re.split(r"={80}\nIDL: .*\n", text))
+        store.register({name: fields for part in parts for name, fields in get_types_from_idl(part).items()})
+    return store
 
 
 class BagReader:
@@ -27,7 +44,7 @@ class BagReader:
         if path.is_dir() and not (path / "metadata.yaml").exists():
             raise InputError(f"{path}: no metadata.yaml in this folder; if it holds an .mcap or .db3 file, name that")
         try:
-            self._reader = AnyReader([path], default_typestore=typestore())
+            self._reader = Reader(path)
             self._reader.open()
         except _UNREADABLE as error:
             raise InputError(f"{path}: not a readable ROS 2 bag: {error}") from None
@@ -70,9 +87,10 @@ class BagReader:
         connections = [each for each in self._filled if (each.topic, each.msgtype) in by_name]
         start_ns, duration_ns = self._reader.start_time, max(self._reader.duration, 1)
         try:
+            stores = {connection.id: _definitions(connection) for connection in connections}
             for connection, logged_ns, data in self._reader.messages(connections):
                 self.progress = (logged_ns - start_ns) / duration_ns
-                yield logged_ns, decode(by_name[connection.topic, connection.msgtype], data, self._reader.typestore)
+                yield logged_ns, decode(by_name[connection.topic, connection.msgtype], data, stores[connection.id])
         except _UNREADABLE as error:
             raise InputError(f"{self.path}: damaged at {self.progress:.0%}: {error}") from None
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from railsense.core.errors import InputError, suggest
@@ -16,7 +17,7 @@ SPEED: Units = {"m/s": 1, "km/h": 1 / 3.6, "mph": 0.44704}
 ROTATION: Units = {"rad/s": 1, "rpm": math.pi / 30, "Hz": math.tau, "deg/s": math.pi / 180}
 FORCE: Units = {"N": 1, "daN": 10, "kN": 1e3, "lbf": 4.448222}
 TORQUE: Units = {"Nm": 1, "kNm": 1e3}
-RATIO: Units = {"%": 0.01}
+RATIO: Units = {"%": 0.01, "1": 1}
 
 
 class Found(NamedTuple):
@@ -28,14 +29,11 @@ def scaled(units: Units, factor: float) -> Units:
     return {unit: factor * size for unit, size in units.items()}
 
 
-def their_names(mapping: Mapping[str, str]) -> list[str]:
-    return [name for spec in mapping.values() for name in (spec, *re.split("[,:]", spec))]
-
-
 class Columns:
-    def __init__(self, table: Table, units: Mapping[str, Units], mapping: Mapping[str, str]) -> None:
+    def __init__(self, path: Path, units: Mapping[str, Units], mapping: Mapping[str, str]) -> None:
         """`mapping` is OURS to THEIRS[,THEIRS...][:UNIT]. OURS may end in an axle's number."""
-        self._table, self._units = table, units
+        theirs = [name for spec in mapping.values() for name in (spec, *re.split("[,:]", spec))]
+        self.table, self._units = Table(path, [*units, *theirs]), units
         self._mapping = {normal(ours): theirs for ours, theirs in mapping.items()}
 
     def refuse_unknown(self) -> None:
@@ -43,40 +41,52 @@ class Columns:
             if re.sub(r"_\d+$", "", ours) not in self._units:
                 raise InputError(f"column {ours} is none of ours; {suggest(ours, self._units)}")
 
-    def is_mapped(self, ours: str) -> bool:
+    def _is_mapped(self, ours: str) -> bool:
         return ours in self._mapping or bool(self._numbered(ours, self._mapping))
 
     def find(self, ours: str) -> Found | None:
-        if self.is_mapped(ours):
+        if self._is_mapped(ours):
             keys = [ours] if ours in self._mapping else self._numbered(ours, self._mapping)
             parts = [self._mapped(ours, self._mapping[key]) for key in keys]
             if len({part.factor for part in parts}) > 1:
-                raise InputError(f"{self._table.path}: the columns for {ours} must share one unit")
+                raise InputError(f"{self.table.path}: the columns for {ours} must share one unit")
             return Found([column for part in parts for column in part.columns], parts[0].factor)
-        names = [ours] if ours in self._table.header else self._numbered(ours, self._table.header)
+        names = [ours] if ours in self.table.header else self._numbered(ours, self.table.header)
         return Found([self._index(name) for name in names], 1.0) if names else None
+
+    def first(self, **factors: float) -> Found | None:
+        """The first of these quantities that the table has, one that the user named coming before the rest."""
+        for name in sorted(factors, key=lambda name: not self._is_mapped(name)):
+            if found := self.find(name):
+                return Found(found.columns, found.factor * factors[name])
+        return None
+
+    def required(self, **factors: float) -> Found:
+        if found := self.first(**factors):
+            return found
+        raise self.missing(next(iter(factors)))
 
     def missing(self, ours: str) -> InputError:
         return InputError(
-            f"{self._table.path}: no column {ours} among {', '.join(self._table.header)[:300]}; "
+            f"{self.table.path}: no column {ours} among {', '.join(self.table.header)[:300]}; "
             f"name it with --column {ours}=THEIRS[:UNIT]"
         )
 
     def _mapped(self, ours: str, spec: str) -> Found:
-        if self._table.column(spec) is not None:
+        if self.table.column(spec) is not None:
             return Found([self._index(spec)], 1.0)
         names, _, unit = spec.rpartition(":") if ":" in spec else (spec, "", "")
         units = {name.lower(): size for name, size in self._units[ours].items()}
         unit = re.sub(r"[\s.*]", "", unit.lower())
         if unit and unit not in units:
             raise InputError(f"column {ours} cannot be in {unit}; its units: {', '.join(self._units[ours]) or 'none'}")
-        parts = [names] if self._table.column(names) is not None else names.split(",")
+        parts = [names] if self.table.column(names) is not None else names.split(",")
         return Found([self._index(name) for name in parts], units.get(unit, 1.0))
 
     def _index(self, name: str) -> int:
-        index = self._table.column(name)
+        index = self.table.column(name)
         if index is None:
-            raise InputError(f"{self._table.path}: no column {name}; {suggest(normal(name), self._table.header)}")
+            raise InputError(f"{self.table.path}: no column {name}; {suggest(normal(name), self.table.header)}")
         return index
 
     @staticmethod

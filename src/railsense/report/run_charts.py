@@ -32,9 +32,10 @@ def run_charts(summary: RunSummary) -> dict[str, Chart]:
         strip = _strip([(each.stamp_ns - start_ns) / NS for each in seen], [each.label for each in seen], colours)
         layout = {"height": 150, "xaxis": {"title": {"text": "time (s)"}}, "yaxis2": {"visible": False}}
         return {"by-time": {"data": strip, "layout": layout | {"legend": LEGEND, "showlegend": True}}} if seen else {}
-    by_time = _adhesion([(row.stamp_ns - start_ns) / NS for row in rows], "time (s)", rows, colours)
+    times_s = [(row.stamp_ns - start_ns) / NS for row in rows]
+    by_time = _adhesion(times_s, "time (s)", rows, colours)
     by_time["data"].append(
-        _line("speed", by_time["data"][0]["x"], (3.6 * row.speed_m_s for row in rows), "#8a96a3", yaxis="y3")
+        _line("speed", times_s, (3.6 * row.speed_m_s for row in rows), "#8a96a3", yaxis="y3", showlegend=False)
     )
     by_time["layout"]["yaxis"]["domain"] = [0.33, 1]
     by_time["layout"]["yaxis3"] = {"domain": [0.1, 0.27], "title": {"text": "km/h"}, "nticks": 3}

@@ -36,7 +36,7 @@ def write_run_report(summary: RunSummary, title: str, path: Path) -> None:
         patches=[
             (patch, label, f"{(seen.stamp_ns - start_ns) / NS:.1f} s, {seen.confidence:.0%}")
             for label, kept in summary.patches.items()
-            for patch, seen in kept.items[-3:]
+            for patch, seen in kept.items[-2:]
         ],
         reasons=[(*key, f"{count / samples:.1%}") for key, count in summary.reasons.most_common()],
         charts=run_charts(summary),

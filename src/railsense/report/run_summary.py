@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import cv2
 
@@ -11,6 +11,7 @@ from railsense.core import samples
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.samples import AdhesionEstimate, AdhesionEvent, AxleAdhesion, Pixels, SurfaceCondition
+from railsense.core.thinned import Thinned
 from railsense.recordings.encodings import view_frame
 
 MAX_POINTS = 4000
@@ -18,26 +19,6 @@ MAX_EVENTS = 100  # of alarms, and of slips and slides
 MAX_LABELS = 20
 STILL_SPACING_M = 1.0
 STILL_WIDTH_PX = 400
-
-Item = TypeVar("Item")
-
-
-class Thinned(Generic[Item]):
-    """An even sample of a stream. Of neighbours that must become one, the least by `key` stays."""
-
-    def __init__(self, limit: int, key: Callable[[Item], float] = lambda _: 0.0) -> None:
-        self.items: list[Item] = []
-        self._limit, self._key, self._stride, self._count = limit, key, 1, 0
-
-    def add(self, item: Item) -> None:
-        if self._count % self._stride:
-            self.items[-1] = min(self.items[-1], item, key=self._key)
-        else:
-            if len(self.items) == self._limit:
-                pairs = zip(self.items[::2], self.items[1::2], strict=True)
-                self.items, self._stride = [min(pair, key=self._key) for pair in pairs], 2 * self._stride
-            self.items.append(item)
-        self._count += 1
 
 
 class Row(NamedTuple):

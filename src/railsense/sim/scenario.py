@@ -67,6 +67,8 @@ class Camera(Section):
     """In pixels."""
     jpeg: bool = True
     """Publish CompressedImage rather than Image."""
+    false_colour: bool = False
+    """Red and blue swapped and the contrast reversed, as a stand-in for a camera that no model was trained on."""
 
 
 class Scenario(Section):

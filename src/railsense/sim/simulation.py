@@ -90,6 +90,8 @@ class Simulation:
         locomotive = self._locomotive
         place_m = locomotive.distance_m + self._config.camera.lookahead_m
         pixels = camera.render(place_m, locomotive.route.surface_at, locomotive.speed_m_s)
+        if self._scenario.camera.false_colour:
+            pixels = np.invert(pixels[..., ::-1]).copy()
         if not self._scenario.camera.jpeg:
             return Frame.from_bgr(stamp_ns, pixels)
         data = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 85])[1]

@@ -68,16 +68,16 @@ TABLE_2: dict[str, dict[tuple[int | None, int | None], tuple[int, ...]]] = {
 class Memberships(NamedTuple):
     """Where each fuzzy set peaks, lowest first. Input sets are triangles that end at their neighbours' peaks."""
 
-    creep_km_h: Sequence[float] = (0.5, 1.75, 3.0)  # neighbours cross near the paper's 1 and 2.5 km/h
-    mu: Sequence[float] = (0.107, 0.133, 0.209, 0.307)
-    similarity: Sequence[float] = (0.041, 0.126, 0.778, 1.461)
-    u1: Sequence[float] = (0.119, 0.206, 0.343, 0.424, 0.586)
-    u4: Sequence[float] = (0.182, 0.328, 0.458, 0.547, 0.613)
-    correction: Sequence[float] = (0.203, 1.0, 2.381, 3.726)
+    creep_km_h: Sequence[float] = (0.407, 0.916, 1.417)
+    mu: Sequence[float] = (0.093, 0.113, 0.195, 0.288)
+    similarity: Sequence[float] = (0.01, 0.031, 0.698, 0.729)
+    u1: Sequence[float] = (0.077, 0.246, 0.377, 0.538, 0.613)
+    u4: Sequence[float] = (0.188, 0.377, 0.544, 0.587, 0.648)
+    correction: Sequence[float] = (0.415, 1.0, 1.41, 3.978)
 
 
-SIMILARITY_HALF_WIDTH = 0.04
-CORRECTION_HALF_WIDTH = 0.15
+SIMILARITY_HALF_WIDTH = 0.01
+CORRECTION_HALF_WIDTH = 0.05
 
 
 def input_set(values: Any, peaks: Sequence[float], level: int) -> Any:
@@ -123,13 +123,13 @@ class Controllers:
             for surface, table in TABLE_2.items()
         }
 
-    def mu_max(self, creep_km_h: float, mu: float) -> dict[str, float]:
+    def mu_max(self, creep_km_h: float, mu: float, surfaces: Sequence[str] = tuple(TABLE_2)) -> dict[str, float]:
         """Eq. 6 under the name "unknown", and Eq. 7 under each surface's."""
         similarity = _compute(self._similarity, creep=creep_km_h, mu=mu)
         u1, *_, u4 = similarity / similarity.sum()
         weights = {"unknown": similarity}
-        for surface, controller in self._corrections.items():
-            weights[surface] = similarity * _compute(controller, u1=u1, u4=u4)
+        for surface in surfaces:
+            weights[surface] = similarity * _compute(self._corrections[surface], u1=u1, u4=u4)
         return {surface: float(np.average(PEAKS, weights=weight)) for surface, weight in weights.items()}
 
 

@@ -41,4 +41,7 @@ def load_config(name: str | Path | None = None) -> Config:
     if not name:
         return Config()
     path = locate(name, "vehicles")
-    return validate(Config, read_yaml(path), path)
+    config = validate(Config, read_yaml(path), path)
+    # A launch file's nodes run in whatever folder it was started from.
+    files = {"surface.model": config.surface.model, "camera.source": config.camera.source}
+    return config.override({key: str(path.parent / Path(name).expanduser()) for key, name in files.items() if name})

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from railsense.core.config.base import Section
 
-Method = Literal["fuzzy", "fuzzy-vision"]
+Method = Literal["bayes", "fuzzy", "fuzzy-vision"]
 
 
 class ObserverConfig(Section):
@@ -17,7 +17,7 @@ class ObserverConfig(Section):
 
 
 class AdhesionConfig(Section):
-    method: Method = "fuzzy-vision"
+    method: Method = "bayes"
     """How the maximum adhesion is estimated."""
     camera_latency_s: float = Field(0.0, ge=0, le=1)
     """How much older than its stamp a camera frame is."""

@@ -32,7 +32,7 @@ class VehicleConfig(Section):
     max_power_w: float = Field(1_200_000, gt=0, le=5_000_000)
     """One axle's power at the rail."""
     train_mass_per_axle_kg: float = Field(625_000, ge=1_000, le=5_000_000)
-    """The whole train's mass, over the number of driven axles. Used by the simulator."""
+    """The whole train's mass, over the number of driven axles. The observer takes it as a first guess."""
 
     @property
     def axle_load_n(self) -> float:

@@ -1,0 +1,1 @@
+"""Maximum adhesion with bounds, from a bank of creep curves."""

@@ -1,0 +1,92 @@
+"""The wheels label the camera's pictures: patches of rail, sorted by the adhesion that was then measured on them."""
+
+import shutil
+from bisect import bisect_right
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import cv2
+
+from railsense.adhesion.lookout import MAX_DELAY_S
+from railsense.adhesion.measured_rail import MAX_SPAN_M, MeasuredRail
+from railsense.core.config import Config
+from railsense.core.errors import InputError
+from railsense.core.files import atomic
+from railsense.core.samples import NS, RailPatch, SimTruth, WheelsetState
+from railsense.core.track import Trail
+from railsense.pipeline.replay import replay
+from railsense.surface.labelled import NOTES_FILE, DatasetNotes
+
+BAND_EDGES = (0.07, 0.14, 0.24)  # between what is usual for leaves, oil, water and dry rail
+BANDS = [f"mu_{low:.2f}-{high:.2f}" for low, high in pairwise((0, *BAND_EDGES, 0.8))]
+SPACING_M = 1.0  # closer patches show the same rail
+MIN_PATCHES = 5  # that training needs of a class
+
+
+def labelled_patches(samples: Iterable[Any], config: Config) -> Iterator[tuple[RailPatch, float]]:
+    latency_s, lookahead_m = config.adhesion.camera_latency_s, config.camera.lookahead_m
+    rail, trail = MeasuredRail(config.vehicle), Trail(MAX_DELAY_S + latency_s)
+    waiting: deque[tuple[float, RailPatch]] = deque(maxlen=round((2 * MAX_SPAN_M + abs(lookahead_m)) / SPACING_M))
+    last_ns = 0
+    for sample in samples:
+        if type(sample) is RailPatch and not sample.reason:
+            distance_m = trail.distance_at(sample.stamp_ns - round(latency_s * NS))
+            if distance_m is not None and (not waiting or abs(distance_m + lookahead_m - waiting[-1][0]) >= SPACING_M):
+                waiting.append((distance_m + lookahead_m, sample))
+        elif type(sample) is WheelsetState:
+            if abs(sample.stamp_ns - last_ns) > NS:  # the odometry has a hole
+                trail = Trail(MAX_DELAY_S + latency_s)
+                waiting.clear()
+            last_ns = sample.stamp_ns
+            trail.add(sample.stamp_ns, sample.distance_m, sample.speed_m_s)
+            if measured := rail.update(sample):
+                for _ in range(len(waiting)):
+                    place_m, patch = waiting.popleft()
+                    if measured.start_m <= place_m <= measured.end_m:
+                        yield patch, measured.mu_max
+                    else:
+                        waiting.append((place_m, patch))
+
+
+def harvest(bags: Sequence[Path], folder: Path, config: Config, progress: Callable[[float], None]) -> dict[str, int]:
+    """Write FOLDER/<band>/<run>/<patch>, and return each band's count. Bands with too few to train on are left out."""
+    found: dict[str, list[float]] = defaultdict(list)
+    simulated = False
+
+    def watched(samples: Iterator[Any], report: Callable[[], None]) -> Iterator[Any]:
+        nonlocal simulated
+        for count, sample in enumerate(samples):
+            simulated = simulated or type(sample) is SimTruth
+            if not count % 256:
+                report()
+            yield sample
+
+    with atomic(folder) as scratch:
+        for number, bag in enumerate(bags):
+            with replay(bag, config) as run:
+
+                def report(number: int = number, share: Callable[[], float] = run.progress) -> None:
+                    progress((number + share()) / len(bags))
+
+                for index, (patch, mu_max) in enumerate(labelled_patches(watched(run.samples, report), config)):
+                    band = BANDS[bisect_right(BAND_EDGES, mu_max)]
+                    found[band].append(mu_max)
+                    path = scratch / band / f"{number:03d}-{bag.resolve().stem}" / f"{index:07d}-mu{mu_max:.3f}.png"
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_bytes(cv2.imencode(".png", patch.image)[1].tobytes())
+        kept = {band: values for band, values in sorted(found.items()) if len(values) >= MIN_PATCHES}
+        if not kept:
+            raise InputError(
+                f"{', '.join(map(str, bags))}: nothing to harvest; it takes camera frames of rail on which the first "
+                "axle then reached the peak of its creep curve"
+            )
+        for band in found.keys() - kept.keys():
+            shutil.rmtree(scratch / band)
+        adhesion = {band: round(median(values), 4) for band, values in kept.items()}
+        notes = DatasetNotes(patches=True, simulated=simulated, class_mu_max=adhesion)
+        (scratch / NOTES_FILE).write_text(notes.model_dump_json(indent=2), encoding="utf-8")
+    return {band: len(values) for band, values in kept.items()}
