@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from railsense.adhesion.fusion import AdhesionFusion
+from railsense.core.config import Config
+from railsense.core.samples import (
+    NS,
+    AdhesionEstimate,
+    AdhesionEvent,
+    AxleState,
+    SurfaceAhead,
+    SurfaceCondition,
+    WheelsetState,
+)
+from runs import COAST, column, drive, only, pull, simulate
+
+AXLES = [AxleState(0.0, 0.0, 0.01, 0.625)] * 4
+
+
+def surface_at(place_m):
+    return "oil" if 40 <= place_m < 48 else "dry"
+
+
+def travel(speeds_m_s, *, late_steps=0, stamp_error_ns=0, config=None):
+    """Drive over a patch of oil. Each picture arrives `late_steps` after it was taken."""
+    fusion, results = AdhesionFusion(config or Config()), []
+    places_m = np.cumsum(speeds_m_s) / 100
+    for step, (place_m, speed_m_s) in enumerate(zip(places_m, speeds_m_s, strict=True)):
+        results += fusion.push(WheelsetState(step * NS // 100, AXLES, place_m, speed_m_s))
+        if (taken := step - late_steps) >= 0 and not step % 3:
+            label = surface_at(places_m[taken] + 6)
+            results += fusion.push(SurfaceCondition(taken * NS // 100 + stamp_error_ns, "camera", label, 1.0))
+    return fusion, results
+
+
+def oily_places(results, axle):
+    behind_m = Config().vehicle.axle_positions_m[axle]
+    return [each.distance_m - behind_m for each in only(AdhesionEstimate, results) if each.axles[axle].surface == "oil"]
+
+
+@pytest.mark.parametrize(
+    ("speeds", "options"),
+    [
+        ([10.0] * 800, {}),
+        ([10.0] * 800, {"late_steps": 30}),
+        ([10.0] * 380 + [0.0] * 6000 + [10.0] * 400, {}),
+        ([10.0] * 450 + [-5.0] * 400 + [10.0] * 500, {}),
+        (
+            [10.0] * 800,
+            {
+                "late_steps": 30,
+                "stamp_error_ns": 3 * NS // 10,
+                "config": Config().override({"adhesion.camera_latency_s": 0.3}),
+            },
+        ),
+    ],
+    ids=["steady", "late", "stop", "reversal", "stamped on arrival"],
+)
+def test_each_axle_gets_the_label_when_it_gets_there(speeds, options):
+    _, results = travel(speeds, **options)
+    for axle in range(4):
+        places_m = oily_places(results, axle)
+        assert (min(places_m), max(places_m)) == pytest.approx((40, 48), abs=0.75)
+
+
+def test_worse_rail_ahead_is_a_warning_with_metres_and_seconds():
+    _, results = travel([10.0] * 800)
+    warnings = [each for each in only(SurfaceAhead, results) if each.warning]
+    assert {each.label for each in warnings} == {"oil"}
+    assert (warnings[0].stamp_ns / NS, warnings[0].distance_m, warnings[0].time_s) == pytest.approx((3.4, 6, 0.6), 0.1)
+    assert warnings[-1].distance_m <= 1
+
+
+def test_a_camera_on_another_clock_is_named_and_not_applied():
+    fusion, results = travel([10.0] * 800, stamp_error_ns=-3 * NS)
+    assert {each.axles[0].surface for each in only(AdhesionEstimate, results)} == {"unknown"}
+    assert "-3.0 s" in fusion.status()["warning"]
+
+
+def test_silent_axles_give_an_invalid_estimate_within_half_a_second():
+    fusion, _ = travel([10.0] * 10)
+    ticks = {step: fusion.tick(77 * NS + step * NS // 20) for step in range(10)}
+    assert not ticks[1]
+    assert [(each.valid, each.reason) for tick in ticks.values() for each in tick] == [
+        (False, "nothing (axle signals silent)")
+    ]
+
+
+def test_the_last_axle_leads_in_reverse():
+    assert only(AdhesionEstimate, travel([-5.0] * 3)[1])[-1].leading_axle == 3
+
+
+@pytest.mark.parametrize(("action", "kind"), [("traction", "slip"), ("brake", "slide")])
+def test_a_drop_is_one_event_of_each_kind_with_its_place(action, kind):
+    route = [{"length_m": 150, "surface": "dry"}, {"length_m": 1, "surface": "oil"}]
+    run = drive(simulate(COAST, pull(0.8, action=action), route=route, config=Config()), Config())
+    events = only(AdhesionEvent, run)
+    assert sorted(column(events, "kind")) == sorted([kind, "low_adhesion"])
+    assert column(events, "distance_m") == pytest.approx([151.5, 151.5], abs=2)
+    assert column(events, "latitude") == pytest.approx([39.4013] * 2, abs=2e-4)
+
+
+def test_leaf_film_raises_the_alarm_without_a_drop():
+    assert "low_adhesion" in column(only(AdhesionEvent, drive(simulate(COAST, pull(1.3), surface="leaves"))), "kind")
