@@ -57,7 +57,7 @@ class Evidence:
 
     def _surely(self, force: float, rate: float) -> float:
         """What is left of a measured force after gain error, noise, and error in the wheel's inertia."""
-        doubt = 0.0005 + 2 * self._jitter + INERTIA_ERROR * self._inertia_s2_m * abs(rate)
+        doubt = 0.0005 + 3 * self._jitter + INERTIA_ERROR * self._inertia_s2_m * abs(rate)
         return max(SURE_SHARE * force - doubt, 0.0)
 
     def _forget(self) -> None:

@@ -7,6 +7,7 @@ models are then scored on new runs of gentle driving, where the wheel says littl
 import subprocess
 import sys
 import tempfile
+from bisect import bisect_right
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from railsense.core.samples import UNKNOWN, AdhesionEstimate, SimTruth, SurfaceC
 from railsense.evaluation.adhesion_cases import GENTLE
 from railsense.messages.topics import INPUTS
 from railsense.pipeline.chain import run_in_order
+from railsense.pipeline.harvest import BAND_EDGES, BANDS
 from railsense.sim.scenario import Scenario
 from railsense.sim.simulation import Simulation
 
@@ -48,10 +50,12 @@ def score(config: Config) -> str:
             if type(sample) is SimTruth:
                 truth = sample.mu_max[0]
             elif type(sample) is SurfaceCondition:
-                labels[sample.label] += 1
+                own = BANDS[bisect_right(BAND_EDGES, truth)]
+                labels[UNKNOWN if sample.label == UNKNOWN else str(sample.label in (SURFACES[seed % 3], own))] += 1
             elif type(sample) is AdhesionEstimate and sample.valid and simulation.progress > 0.75:
                 errors.append(abs(sample.mu_max / truth - 1))
-    return f"{labels[UNKNOWN] / labels.total():.0%} of frames unknown, mean error of mu_max {np.mean(errors):.1%}"
+    right, unknown = (labels[key] / labels.total() for key in ("True", UNKNOWN))
+    return f"{right:.0%} of frames right, {unknown:.0%} unknown; mean error of mu_max {np.mean(errors):.1%}"
 
 
 def railsense(*arguments: object) -> None:
