@@ -34,8 +34,6 @@ def message_class(topic: Topic) -> Any:
 
 
 class RailsenseNode(Node):
-    finished = False  # once true, the process ends
-
     def __init__(self, name: str, sections: Iterable[str] = ()) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         given = {key: parameter.value for key, parameter in self.get_parameters_by_prefix("").items()}

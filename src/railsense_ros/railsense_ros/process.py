@@ -14,6 +14,7 @@ from rclpy.experimental import EventsExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.signals import SignalHandlerOptions
 
+from railsense.cli.common import progress
 from railsense.core.errors import InputError
 from railsense.pipeline import stages
 from railsense.recordings.bags import refuse_existing
@@ -21,7 +22,7 @@ from railsense_ros.base import RailsenseNode
 from railsense_ros.ingest import IngestNode
 from railsense_ros.observer import ObserverNode
 from railsense_ros.recorder import RecorderNode
-from railsense_ros.sources import PlayerNode, SimulatorNode
+from railsense_ros.sources import PlayerNode, SimulatorNode, SourceNode
 from railsense_ros.stage_node import StageNode
 
 NODES: dict[str, Callable[[], RailsenseNode]] = {
@@ -61,5 +62,9 @@ def spin(names: Sequence[str], ros_arguments: Sequence[str], record: Path | None
             executor.add_node(node)
             stack.callback(executor.remove_node, node)
         nodes[0].get_logger().info(f"running {', '.join(node.get_name() for node in nodes)}")
-        while not stop.is_set() and not any(node.finished for node in nodes):
+        source = next((node for node in nodes if isinstance(node, SourceNode)), None)
+        if source:
+            advance = stack.enter_context(progress("Driving"))
+            source.create_timer(0.5, lambda: advance(source.progress()))
+        while not stop.is_set() and not (source and source.finished):
             executor.spin_once(0.1)

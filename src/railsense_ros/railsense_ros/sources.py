@@ -26,6 +26,8 @@ MAX_BURST = 12
 class SourceNode(RailsenseNode):
     """Publishes timed samples in real time, and with use_sim_time also /clock."""
 
+    finished = False  # once true, the process ends
+
     def start(self, offered: list[Topic]) -> None:
         self.offer(offered)
         self._awaited = [topic for topic in offered if topic.delivery == "frames" or topic == topics.AXLES]
@@ -35,6 +37,9 @@ class SourceNode(RailsenseNode):
         self.create_timer(PERIOD_S, lambda: next(self._playing, None), clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def arrivals(self) -> Iterator[tuple[int, Any]]:
+        raise NotImplementedError
+
+    def progress(self) -> float:
         raise NotImplementedError
 
     def _play(self) -> Iterator[None]:
@@ -80,6 +85,9 @@ class SimulatorNode(SourceNode):
         self._simulation.start_ns = 0 if self.drives_clock else self.now_ns()
         return ((sample.stamp_ns, sample) for sample in self._simulation)
 
+    def progress(self) -> float:
+        return self._simulation.progress
+
 
 class PlayerNode(SourceNode):
     def __init__(self) -> None:
@@ -93,3 +101,6 @@ class PlayerNode(SourceNode):
     def arrivals(self) -> Iterator[tuple[int, Any]]:
         with self._bag:
             yield from self._bag.read(self._found)
+
+    def progress(self) -> float:
+        return self._bag.progress
