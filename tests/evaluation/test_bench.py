@@ -25,7 +25,7 @@ def test_bench_prints_a_row_a_rival(railsense, monkeypatch):
     status, out, err = railsense("bench", "surface", "backends", "--json")
     rows = {row["name"]: row for row in map(json.loads, out.splitlines())}
     assert status == 0 and rows["railsense"]["mean_ms"] > 0 and rows["ONNX Runtime"]["comparison"] == "backends"
-    assert "paper's pipeline, PyTorch" in rows or "paper's pipeline is left out" in err
+    assert "paper's pipeline, PyTorch" in rows or "paper's pipeline needs" in err
     assert "TensorRT FP16" in rows or "TensorRT is left out" in err
 
 

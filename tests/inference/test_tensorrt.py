@@ -3,7 +3,6 @@ import sys
 import numpy as np
 import onnx
 import pytest
-from tiny_models import write_model
 
 from railsense.core.config.surface import SurfaceConfig
 from railsense.core.errors import InputError
@@ -14,6 +13,7 @@ from railsense.inference.engine import TensorRT, cache_path, cached_engine
 from railsense.inference.half import to_half
 from railsense.sim.camera import RailCamera
 from railsense.surface.model import SHIPPED_MODEL, SurfaceModel
+from tiny_models import write_model
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def test_a_missing_back_end_is_an_error(tmp_path, monkeypatch, absent):
     monkeypatch.delitem(sys.modules, "railsense.inference.gpu", raising=False)
     for name in absent:
         monkeypatch.setitem(sys.modules, name, None)
-    with pytest.raises(InputError, match=r"railsense\[tensorrt\]"):
+    with pytest.raises(InputError, match=r"\.\[tensorrt\]"):
         open_runner(ModelFile(write_model(tmp_path / "m.onnx")), "tensorrt", tmp_path)
 
 

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from tiny_models import GREEN, RED, card, patch, write_model
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.samples import NS, RailPatch
 from railsense.surface.card import Preprocessing
 from railsense.surface.classifier import SurfaceClassifier
+from tiny_models import GREEN, RED, card, patch, write_model
 
 
 def classifier(folder, **changes):

@@ -6,9 +6,9 @@ import av
 import cv2
 import numpy as np
 import pytest
-from tiny_models import BLUE, GREEN, RED, patch, write_model
 
 from railsense.sim.camera import RailCamera
+from tiny_models import BLUE, GREEN, RED, patch, write_model
 
 
 @pytest.fixture

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny_models import BLUE, GREEN, RED, card, patch, write_model
 
 from railsense.core.config.surface import SurfaceConfig
 from railsense.core.errors import InputError
 from railsense.surface.card import Calibration
 from railsense.surface.model import BROKEN, SHIPPED_MODEL, UNFAMILIAR, UNSURE, SurfaceModel, decide
+from tiny_models import BLUE, GREEN, RED, card, patch, write_model
 
 
 def load(path):

@@ -1,10 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny_models import card
 
 from railsense.core.samples import NS, SURFACES
 from railsense.surface.model import Verdict
 from railsense.surface.smoothing import MOST_GRIP_FIRST, Smoother
+from tiny_models import card
 
 
 def smoothed(labels, classes=SURFACES, frames=3, step_ns=NS // 30, **changes):

@@ -18,6 +18,9 @@ def _switch(text: str, *names: str, metavar: str | None = None) -> Any:
     return typer.Option(*names, help=text, metavar=metavar, show_default=False)
 
 
+FrameSizeOption = Annotated[int | None, _switch("The side of the square that a whole frame is resized to.")]
+
+
 def train(
     context: typer.Context,
     folder: FolderArgument,
@@ -25,7 +28,7 @@ def train(
     recipe: Annotated[Recipe, typer.Option(help="Sets the switches below; each can be overridden.")] = "quick",
     whole_frame: WholeFrameOption = False,
     patches: PatchesOption = False,
-    frame_size: Annotated[int | None, _switch("The side of the square that a whole frame is resized to.")] = None,
+    frame_size: FrameSizeOption = None,
     simulated: Annotated[bool, _switch("Mark the model as trained in simulation.", "--simulated")] = False,
     backbone: Annotated[str | None, _switch("A timm model, or googlenet.", metavar="NAME")] = None,
     weights: Annotated[Path | None, _switch("The backbone's weights, in place of a download.", metavar="FILE")] = None,
@@ -82,6 +85,7 @@ def ablate(
     study: Annotated[Study, typer.Option(help="Which paper's ablations.")] = "distil",
     large: Annotated[str | None, _switch("The teacher, or small-sample's backbone.", metavar="NAME")] = None,
     whole_frame: WholeFrameOption = False,
+    frame_size: FrameSizeOption = None,
     patches: PatchesOption = False,
     folds: Annotated[int, typer.Option(min=1, max=5, help="With 5, every picture is tested once.")] = 5,
     jobs: Annotated[int, typer.Option(min=1, max=5, help="Folds that run at the same time.")] = 1,
@@ -100,6 +104,7 @@ def ablate(
         from railsense.surface.training.settings import make_settings
     common = {
         "whole_frame": whole_frame,
+        "frame_size": frame_size,
         "patches": patches,
         "epochs": epochs,
         "generator_steps": generator_steps,
@@ -121,4 +126,4 @@ def needs_train_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise InputError(f"{error.name} is not installed; run: pip install 'railsense[train]'") from None
+        raise InputError(f"{error.name} is not installed; run, in the clone: pip install '.[train]'") from None

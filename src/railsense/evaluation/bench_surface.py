@@ -62,7 +62,7 @@ def frame_to_class(config: Config, warn: Warn) -> list[Row]:
     try:
         from railsense.surface.training.baselines import paper_network
     except ModuleNotFoundError as error:
-        warn(f"the paper's pipeline is left out, as it needs {error.name}; run: pip install 'railsense[train]'")
+        warn(f"the paper's pipeline needs {error.name}; run, in the clone: pip install '.[train]'")
     else:
         eager, exported = paper_network(PAPER_SIZE)
         rivals["paper's pipeline, PyTorch"] = lambda n: eager(to_tensor(paper_preprocessing(frames[n])))

@@ -11,7 +11,7 @@ from railsense.core.files import atomic
 from railsense.inference.model_file import ModelFile
 
 FORMAT = 1  # of a cache file: the SHA-256 of the plan, then the plan
-INSTALL = "install JetPack's TensorRT or run: pip install 'railsense[tensorrt]'"
+INSTALL = "install JetPack's TensorRT or run, in the clone: pip install '.[tensorrt]'"
 
 Engine = TypeVar("Engine")
 

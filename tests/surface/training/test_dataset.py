@@ -105,7 +105,7 @@ def test_a_single_run_is_cut_into_consecutive_stretches():
         (["--attention", "cbam"], "another recipe"),
         (["--weights", "absent.safetensors"], "weights"),
         (["--whole-frame", "--patches"], "exclude"),
-        ([], "railsense[train]"),
+        ([], ".[train]"),
     ],
 )
 def test_bad_options_and_a_missing_extra_are_one_line(railsense, monkeypatch, tmp_path, options, cause):
