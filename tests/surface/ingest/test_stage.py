@@ -75,7 +75,7 @@ def test_any_frame_gets_one_answer(height, width, encoding, step_per_px, fixed):
     assert fixed or patch.reason
 
 
-def test_a_swaying_rail_is_followed_without_a_search(camera):
+def test_a_swaying_rail_is_followed_without_more_searches(camera):
     ingest = CameraIngest(Config())
     for k in range(40):
         sway = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), 4 * np.sin(k / 7), 1)
@@ -84,7 +84,7 @@ def test_a_swaying_rail_is_followed_without_a_search(camera):
         mask = cv2.warpAffine(camera.head_mask(), sway, (WIDTH, HEIGHT))
         x, y = ingest.head.part(0.15, 0.85, 0.05, 0.95).corners.round().astype(int).T
         assert mask[y, x].all(), k
-    assert ingest.status()["searches"] == "1"
+    assert ingest.status()["searches"] == "2"  # the first, and one to confirm it
 
 
 def test_a_lost_rail_is_refused_at_once_and_found_again(camera):

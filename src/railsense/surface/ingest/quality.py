@@ -57,7 +57,7 @@ def rail_fault(sections: Pixels, head_width_px: float) -> str:
     soft = fine < _SOFT * _steps(grey, 6 * lag)
     if head_width_px > _CLOSE_UP_PX:  # there, half a step is already several pixels
         soft |= _steps(grey, 1) < 0.9 * _SOFT * _steps(grey, 6)
-    if np.count_nonzero(soft) > 0.75 * len(grey):
+    if np.count_nonzero(soft) > 0.85 * len(grey):
         return BLUR
     # Every section crosses the rail's edges. Where one shows none, a film, a splash or a flare lies over it.
     level = grey.mean(axis=1)

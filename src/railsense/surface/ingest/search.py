@@ -76,9 +76,16 @@ def _band(features: Floats) -> tuple[float, float, float] | None:
         straight = min(line[max(before - width, 0) : middle + 1].max(), line[middle : last + width].max(), _CLEAR_LINE)
         score = float(np.percentile(odds[before + 1 : last + 1], 75) - 3 * (_CLEAR_LINE - straight))
         if score > (best[2] if best else MIN_ODDS):
-            left, right = (k - 1 + float(odds[k] / (odds[k] - odds[k + 1])) for k in (before, last))
-            best = left, right, score
+            best = *_edges(odds, before, last), score
     return best
+
+
+def _edges(odds: Floats, before: int, last: int) -> tuple[float, float]:
+    """Where a run of padded odds passes a tenth of its height. Cover that hides an edge leaves a low skirt."""
+    above = odds - odds[before + 1 : last + 1].max() / 10
+    inner = before + np.flatnonzero(above[before : last + 1] > 0)
+    left, right = (float(k - 1 + above[k] / (above[k] - above[k + 1])) for k in (inner[0] - 1, inner[-1]))
+    return left, right
 
 
 def _corners(fan: Fan, inside: Floats, left: float, right: float) -> Floats | None:

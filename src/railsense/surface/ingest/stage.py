@@ -20,7 +20,7 @@ from railsense.surface.ingest.tracking import Track, cross_sections
 BAD_FRAME = "bad frame"
 _FIRM_MATCH = 0.7  # a track that matches this well needs no search
 _LOOSE_MATCH = 0.6  # one that matches this well is kept if the search finds nothing
-_RECHECK_FRAMES, _DOUBTFUL_RECHECK_FRAMES = 90, 10
+_RECHECK_FRAMES, _DOUBTFUL_RECHECK_FRAMES = 90, 5
 
 
 def _refusal(reason: str, head_width_px: float = 0.0) -> RailPatch:
@@ -54,7 +54,7 @@ class _Extractor:
             match, moved = track.follow(sections)
             if match >= _LOOSE_MATCH:
                 track.head = moved
-            period = _RECHECK_FRAMES if track.odds >= SURE_ODDS else _DOUBTFUL_RECHECK_FRAMES
+            period = _RECHECK_FRAMES if track.confirmed else _DOUBTFUL_RECHECK_FRAMES
             if match >= _FIRM_MATCH and track.age_frames % period:
                 return self._cut(view, track.head, sections)
 
@@ -65,6 +65,9 @@ class _Extractor:
             head = found.head.middle(LENGTH_WIDTHS)
             sections = cross_sections(view, head)
             self._track = Track(head, found.odds, sections)
+            # One search can take in a part of the foot where leaves hide the edge. Two seldom do so alike.
+            if track and found.odds >= SURE_ODDS:
+                self._track.confirmed = abs(head.width_px / track.head.width_px - 1) < 0.1
             return self._cut(view, head, sections)
         if track and match >= _LOOSE_MATCH:
             return self._cut(view, track.head, sections)

@@ -36,6 +36,7 @@ class Track:
     def __init__(self, head: Head, odds: float, sections: Pixels) -> None:
         self.head, self.odds = head, odds
         self.age_frames = 0
+        self.confirmed = False
         self._template = _edges(sections)[:, _REACH_STEPS:-_REACH_STEPS]
 
     def follow(self, sections: Pixels) -> tuple[float, Head]:
