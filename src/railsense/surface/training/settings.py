@@ -59,7 +59,8 @@ class Settings(Section):
 
     def for_teacher(self) -> "Settings":
         """The teacher's own run: the small-sample recipe, or plain transfer learning on the named network."""
-        shared = self.model_dump(include={"pretrained", "augment", "generator_steps", *_SHARED_WITH_TEACHER})
+        shared = self.model_dump(include={"pretrained", "augment", "generator_steps", "mixed_precision", "epochs"})
+        shared |= self.model_dump(include={"batch_size", "whole_frame", "frame_size", "seed", "fold"})
         recipe: Recipe = "small-sample" if self.teacher == "small-sample" else "distil"
         backbone = None if recipe == "small-sample" else self.teacher
         return make_settings(recipe, **shared, backbone=backbone, weights=self.teacher_weights, teacher=NO_TEACHER)
