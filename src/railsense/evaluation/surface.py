@@ -20,9 +20,10 @@ from railsense.recordings.pictures import picture_files, read_picture
 from railsense.sim.camera.dataset import Run
 from railsense.surface.classifier import SurfaceClassifier
 from railsense.surface.ingest import CameraIngest, locate_head
-from railsense.surface.ingest.geometry import Head
+from railsense.surface.ingest.geometry import Floats, Head
 
 FIRST_TEST_SEED = 9_000_000  # far from any that trained or tuned the shipped model
+REGION_LENGTH_M = 0.25
 USUAL_SIZES = ((640, 360), (1280, 720), (1920, 1080))
 
 
@@ -50,7 +51,11 @@ def rendered(seeds: Iterable[int], *, varied: bool) -> Iterator[Case]:
     for seed in seeds:
         run = Run(seed, varied=varied, size=None if varied else USUAL_SIZES[seed % len(USUAL_SIZES)])
         for surface in SURFACES:
-            yield Case("rendered, varied" if varied else "rendered, usual camera", surface, run.frame(surface))
+            frame = run.frame(surface)
+            yield Case("rendered, varied" if varied else "rendered, usual camera", surface, frame)
+            if varied:  # tells the model's mistakes from the search's
+                region = _region(run.camera.head_corners(REGION_LENGTH_M), frame)
+                yield Case("rendered, varied, fixed region", surface, frame, region)
 
 
 def from_photos(paths: Sequence[Path], half: str, seed: int) -> Iterator[Case]:
@@ -62,7 +67,7 @@ def from_photos(paths: Sequence[Path], half: str, seed: int) -> Iterator[Case]:
         yield Case("junk", "blurred", np.asarray(cv2.GaussianBlur(photo, (0, 0), max(photo.shape) / 80), np.uint8))
         if (head := locate_head(photo)) is None:
             continue
-        region = ((head.corners + 0.5) / photo.shape[1::-1]).clip(0, 1).tolist()
+        region = _region(head.corners, photo)
         for style in STYLES:
             drawn = draw_over(photo, _mask(photo, head, 0.05), head.width_px, style, rng)
             yield Case(f"drawn over, {half}", style, drawn)
@@ -78,6 +83,10 @@ def blanks(seed: int) -> Iterator[Case]:
             for sigma in sigmas:
                 pixels = level + sigma * rng.standard_normal((height, width, 3), np.float32)
                 yield Case("junk", kind, pixels.clip(0, 255).astype(np.uint8))
+
+
+def _region(corners_px: Floats, picture: Pixels) -> list[list[float]]:
+    return ((corners_px + 0.5) / picture.shape[1::-1]).clip(0, 1).tolist()
 
 
 def _mask(photo: Pixels, head: Head, margin: float) -> Pixels:
