@@ -6,7 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from railsense.adhesion.bayes.camera import opinion
+from railsense.adhesion.fusion import AdhesionFusion
 from railsense.core.config import load_config
+from railsense.core.contact import TEST_RAILS, exponential
 from railsense.core.samples import (
     NS,
     SURFACES,
@@ -14,8 +16,10 @@ from railsense.core.samples import (
     AdhesionEstimate,
     AdhesionEvent,
     AxleSample,
+    AxleState,
     SpeedSample,
     SurfaceCondition,
+    WheelsetState,
 )
 from railsense.evaluation.adhesion import score, score_trial, trace
 from railsense.evaluation.adhesion_cases import CASES
@@ -181,3 +185,43 @@ def test_no_input_gives_a_valid_nan_or_bounds_out_of_order(faults):
     for each in estimates:
         assert not each.valid or 0 <= each.mu_max_low <= each.mu_max <= each.mu_max_high < 1
         assert math.isfinite(each.distance_m)
+
+
+def held(samples, kind, name, period):
+    """As a logger writes a slower signal: its last value again in every row."""
+    count = 0
+    for sample in samples:
+        if type(sample) is kind:
+            if not count % period:
+                value = getattr(sample, name)
+            count += 1
+            sample = sample._replace(**{name: value})
+        yield sample
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [(SpeedSample, "speed_m_s"), (AxleSample, "torque_nm"), (AxleSample, "wheel_speed_rad_s")]
+)
+def test_a_signal_held_at_10_hz_counts_as_10_hz(kind, name):
+    probing = drive(held(simulate(COAST, pull(1.3)), kind, name, 10))
+    assert np.mean(against_truth(probing, 3, "mu_max_low") > 1) < 0.01
+    assert np.abs(against_truth(probing, 10) - 1).mean() < 0.04
+    gentle = drive(held(simulate(COAST, pull(0.4), curves="polach"), kind, name, 10))
+    assert set(column(only(AdhesionEstimate, gentle, 5), "reason")) == {"extrapolated"}
+
+
+def test_torque_held_for_a_second_gives_no_maximum():
+    run = drive(held(simulate(COAST, pull(1.3)), AxleSample, "torque_nm", 100))
+    assert not column(only(AdhesionEstimate, run, 7), "valid").any()
+
+
+@pytest.mark.parametrize(("seconds", "alarm"), [(0.05, True), (6, False)])
+def test_less_force_at_the_same_slip_lowers_the_bound(seconds, alarm):
+    """Creep control holds the slip at the peak, and the grip falls by 40 %."""
+    fusion, results = AdhesionFusion(ONE_AXLE), []
+    for step in range(2000):
+        grip, slip_m_s = np.interp(step / 100, [10, 10 + seconds], [1, 0.6]), min(step / 1000, 0.557)
+        axle = AxleState(grip * exponential(slip_m_s, *TEST_RAILS["wet"]), slip_m_s, 0.005, 0.625)
+        results += fusion.push(WheelsetState(step * NS // 100, [axle], 0.15 * step, 15.0))
+        assert only(AdhesionEstimate, results[-2:])[-1].mu_max_low <= 0.197 * grip
+    assert bool(only(AdhesionEvent, results)) == alarm

@@ -79,6 +79,9 @@ def test_a_configured_latency_takes_the_error_out_of_the_speed():
         (lambda s: s._replace(wheel_speed_rad_s=[math.inf]) if type(s) is AxleSample else s, "no wheel speed"),
         (lambda s: s._replace(wheel_speed_rad_s=[0.0]) if type(s) is AxleSample else s, "wheel and ground speed"),
         (lambda s: s._replace(torque_nm=[]) if type(s) is AxleSample else s, "axles needs a velocity and an effort"),
+        (lambda s: s._replace(torque_nm=[19_400.0]) if type(s) is AxleSample else s, "torque frozen"),
+        (lambda s: s._replace(wheel_speed_rad_s=[24.3]) if type(s) is AxleSample else s, "wheel speed frozen"),
+        (lambda s: s._replace(speed_m_s=15.0) if type(s) is SpeedSample else s, "ground speed frozen"),
     ],
 )
 def test_a_failed_sensor_is_named_within_half_a_second_and_recovers(spoil, fault):
@@ -86,3 +89,22 @@ def test_a_failed_sensor_is_named_within_half_a_second_and_recovers(spoil, fault
     run = drive([sample for sample in samples if sample])
     assert all(state.axles[0].fault.startswith(fault) for state in only(WheelsetState, run, 4.5, 6))
     assert set(observed(run, "fault", 7).ravel()) == {""}
+
+
+def test_a_clean_signal_that_is_constant_is_not_frozen():
+    samples = simulate(COAST, pull(0.7), sensors={"ideal": True})
+    rounded = [s._replace(torque_nm=np.round(s.torque_nm).tolist()) if type(s) is AxleSample else s for s in samples]
+    assert set(observed(drive(rounded), "fault").ravel()) == {""}
+
+
+def test_torque_without_its_sign_is_named():
+    samples = simulate(COAST, pull(0.9, action="brake"), seconds=9)
+    unsigned = [s._replace(torque_nm=[abs(s.torque_nm[0])]) if type(s) is AxleSample else s for s in samples]
+    assert set(observed(drive(unsigned), "fault", 7).ravel()) == {"slip runs against the torque"}
+
+
+@pytest.mark.parametrize("spike", [{"torque_nm": [65_535.0]}, {"wheel_speed_rad_s": [0.0]}])
+def test_one_wild_sample_is_ignored(spike):
+    samples = simulate(COAST, pull(0.7), seconds=8)
+    spoilt = [s._replace(**spike) if type(s) is AxleSample and s.stamp_ns == 6 * NS else s for s in samples]
+    assert observed(drive(spoilt), "mu") == pytest.approx(observed(drive(samples), "mu"), abs=0.003)

@@ -124,8 +124,9 @@ def test_the_truth_is_not_read_unless_asked_for(read):
         (CLEAN.replace(".5\n", "000\n"), "torque would need"),
         ("\n".join([HEADER, *ROWS[::-1]]), "time runs backwards"),
         (HEADER.replace(",", ";") + "\n1;24;15;20,000", "decimal or a thousands comma"),
+        ("time_s,wheel_speed_rad_s_1,wheel_speed_rad_s_2,axle_torque_nm_2,axle_torque_nm_3", r"torques of \(2, 3\)"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_log_is_refused_with_its_cause(read, text, cause):
     with pytest.raises(InputError, match=rf"log\.csv: .*{cause}"):

@@ -22,6 +22,8 @@ from sensor_msgs.msg import Image, JointState
 from railsense.pipeline.stages import STAGES
 from railsense.recordings.radii import load_radii
 from railsense.sim.camera import RailCamera
+from railsense_msgs.msg import VehicleStatus
+from railsense_ros.base import LATCHED
 from railsense_ros.main import LAUNCHES
 from runs import agreement, read_csv
 
@@ -146,6 +148,17 @@ def test_wheel_radii_are_kept_between_runs_and_travel_with_the_bag(start, railse
     for command in ("report", "replay"):
         railsense(command, tmp_path / "pulling", "-o", tmp_path / command)
         assert float(read_csv(tmp_path / command / "adhesion.csv")[-1]["creep_m_s"]) == pytest.approx(0, abs=0.02)
+
+
+def test_a_brake_that_was_latched_before_the_start_is_not_missed(start):
+    with watch("/braked") as watcher:
+        watcher.node.create_publisher(VehicleStatus, "vehicle/status", LATCHED).publish(
+            VehicleStatus(friction_brake=True)
+        )
+        process = start("railsense-live", "onboard", "--ros-args", "-r", "__ns:=/braked")
+        Drivers(watcher).drive(100, 24.2, 30_000.0)
+        assert "nothing (friction brake on)" in [each.reason for each in watcher.heard["adhesion/estimate"]]
+    assert_ends_cleanly(process, signal.SIGINT)
 
 
 def test_the_ingest_node_opens_a_video_itself(start, tmp_path):

@@ -3,14 +3,18 @@
 import math
 
 from railsense.adhesion.radius import COASTING_MU, WheelRadius
+from railsense.adhesion.repeats import Repeats
 from railsense.adhesion.speed import MAX_SPEED_M_S, GroundSpeed
 from railsense.core.config import Config
 from railsense.core.samples import LONG_AGO_NS, NS, AxleState
 
 HOLD_NS = NS // 4  # a signal older than this is gone
-SLOWEST_INTERVAL_S = 0.115  # 10 Hz, with jitter
+SLOWEST_INTERVAL_S = 0.108  # 10 Hz, with jitter
+SLOW_STEPS = 3  # in a row; fewer are lost samples
 MAX_MU = 0.8
 MAX_TORQUE_NM = 1e7
+TORQUE_JUMP = 0.05  # of the axle load, in one sample
+LONG_STEP_S = 0.03
 
 
 class DoublePole:
@@ -28,6 +32,28 @@ class DoublePole:
         return self.value
 
 
+class _Signal:
+    """The last true sample of one sensor."""
+
+    __slots__ = ("_heard_ns", "_jumped", "repeats", "stamp_ns", "unused", "value")
+
+    def __init__(self) -> None:
+        self.repeats = Repeats()
+        self.stamp_ns = self._heard_ns = LONG_AGO_NS
+        self.value = math.nan
+        self.unused = self._jumped = False
+
+    def take(self, stamp_ns: int, value: float, jump: bool) -> None:
+        """A jump is believed only when the next sample bears it out."""
+        self._heard_ns = stamp_ns
+        self._jumped = jump and not self._jumped
+        if not self._jumped and (self.repeats.is_new(stamp_ns, value) or math.isnan(self.value)):
+            self.stamp_ns, self.value, self.unused = stamp_ns, value, True
+
+    def is_alive(self, stamp_ns: int) -> bool:
+        return stamp_ns - self._heard_ns <= HOLD_NS and not self.repeats.frozen
+
+
 class AxleObserver:
     """With e = w - w^, the observer is dw^/dt = (T - L^)/J + 2 p e and dL^/dt = -J p^2 e.
 
@@ -43,52 +69,68 @@ class AxleObserver:
         self.restart()
 
     def restart(self) -> None:
-        self._wheel_ns = self._torque_ns = self._settled_ns = LONG_AGO_NS
-        self._wheel_rad_s = self._torque_nm = self._earlier_torque_nm = math.nan
+        self._wheel, self._torque = _Signal(), _Signal()
+        self._stepped = (LONG_AGO_NS, math.nan, math.nan)  # the wheel's stamp, its speed and the torque
+        self._settled_ns = LONG_AGO_NS
         self._load: DoublePole | None = None
         self._creep: DoublePole | None = None
-        self._dt_s = self._interval_s = self._mismatch_s = 0.0
+        self._dt_s = self._mismatch_s = 0.0
+        self._slow_steps = SLOW_STEPS - 1
+        self._readings, self._mismatch = 0, ""
         self._sampled = False
         self.mu = self.rim_m_s = math.nan
 
     def measure(self, stamp_ns: int, wheel_rad_s: float, torque_nm: float) -> None:
-        """Update `mu` and `rim_m_s`. A signal that this sample lacks is NaN."""
-        self._dt_s = 0.0
+        """Update `mu` and `rim_m_s`. A signal that this sample lacks is NaN.
+
+        The observer steps at the rate of the slower signal: a stale torque would read a torque cut as more grip.
+        """
+        wheel, torque, radius_m = self._wheel, self._torque, self.radius.radius_m
+        weight_nm = self._load_n * radius_m
+        self._dt_s, self._sampled = 0.0, False
         if abs(torque_nm) < MAX_TORQUE_NM:
-            self._torque_nm, self._torque_ns = torque_nm, stamp_ns
-        elif stamp_ns - self._torque_ns > HOLD_NS:
-            self._torque_nm = math.nan
-        radius_m = self.radius.radius_m
-        turning = abs(wheel_rad_s) * radius_m < MAX_SPEED_M_S
-        self._sampled = turning or self._torque_ns == stamp_ns
-        if not turning:
-            if stamp_ns - self._wheel_ns > HOLD_NS:
-                self.mu = self.rim_m_s = math.nan
-            return
-        dt_s = (stamp_ns - self._wheel_ns) / NS
-        torque_nm = (self._torque_nm + self._earlier_torque_nm) / 2
-        if self._load and dt_s < 60 and not math.isnan(torque_nm):
-            self._load.step(torque_nm - self._inertia * (wheel_rad_s - self._wheel_rad_s) / dt_s, self._pole * dt_s)
+            self._sampled = True
+            torque.take(stamp_ns, torque_nm, abs(torque_nm) - abs(torque.value) > TORQUE_JUMP * weight_nm)
+        if abs(wheel_rad_s) * radius_m < MAX_SPEED_M_S:
+            self._sampled = True
+            possible_rad_s = 1 + 2 * MAX_MU * weight_nm / self._inertia * (stamp_ns - wheel.stamp_ns) / NS
+            wheel.take(stamp_ns, wheel_rad_s, abs(wheel_rad_s - wheel.value) > possible_rad_s)
+        self.rim_m_s = wheel.value * radius_m if wheel.is_alive(stamp_ns) else math.nan
+        if math.isnan(self.rim_m_s) or not torque.is_alive(stamp_ns):
+            self.mu = math.nan
+        elif wheel.unused and torque.unused:
+            wheel.unused = torque.unused = False
+            self.mu = self._step(stamp_ns) / weight_nm
+
+    def _step(self, stamp_ns: int) -> float:
+        wheel, torque_nm = self._wheel, self._torque.value
+        earlier_ns, earlier_rad_s, earlier_nm = self._stepped
+        self._stepped = (wheel.stamp_ns, wheel.value, torque_nm)
+        dt_s = (wheel.stamp_ns - earlier_ns) / NS
+        if self._load and 0 < dt_s < 60:
+            # The earlier the torque was cut in a long step, the less of it there was: assume the least.
+            mean_nm = (torque_nm + earlier_nm) / 2
+            if dt_s > LONG_STEP_S and abs(torque_nm) < abs(earlier_nm):
+                mean_nm = (3 * torque_nm + earlier_nm) / 4
+            self._load.step(mean_nm - self._inertia * (wheel.value - earlier_rad_s) / dt_s, self._pole * dt_s)
             self._dt_s = dt_s
-            self._interval_s += (0.2 if self._interval_s else 1.0) * (min(dt_s, 0.3) - self._interval_s)
+            self._slow_steps = self._slow_steps + 1 if dt_s > SLOWEST_INTERVAL_S else 0
         else:
-            self._load = DoublePole(self._torque_nm)
+            self._load = DoublePole(torque_nm)
         if not 0 < self._dt_s <= HOLD_NS / NS:
             # The filters start from a guess, in which torque that spins the wheel up would count as grip.
             self._settled_ns = stamp_ns + round(4 / self._pole * NS)
-        self._wheel_ns, self._wheel_rad_s, self._earlier_torque_nm = stamp_ns, wheel_rad_s, self._torque_nm
-        self.mu = self._load.value / (self._load_n * radius_m)
-        self.rim_m_s = wheel_rad_s * radius_m
+        return self._load.value
 
     def state(self, stamp_ns: int, ground: GroundSpeed, speed_fault: str, braked: bool) -> AxleState:
         radius, speed_m_s = self.radius, ground.speed_m_s
+        self._readings += ground.measurements
         if speed_fault or math.isnan(self.rim_m_s):
             self._creep = None
         elif not self._creep:
             self._creep = DoublePole(self.rim_m_s - speed_m_s)
         elif self._dt_s:
-            self._creep.step(self.rim_m_s - speed_m_s, self._pole * self._dt_s)
-            self._compare_speeds(ground, braked)
+            self._compare_speeds(ground, self._creep.step(self.rim_m_s - speed_m_s, self._pole * self._dt_s), braked)
         return AxleState(
             self.mu,
             self._creep.value if self._creep else math.nan,
@@ -98,27 +140,29 @@ class AxleObserver:
             self._sampled,
         )
 
-    def _compare_speeds(self, ground: GroundSpeed, braked: bool) -> None:
-        speed_m_s = ground.speed_m_s
-        if abs(self.mu) >= COASTING_MU or braked:
+    def _compare_speeds(self, ground: GroundSpeed, creep_m_s: float, braked: bool) -> None:
+        speed_m_s, readings, self._readings = ground.speed_m_s, self._readings, 0
+        if not abs(self.mu) < COASTING_MU or braked:
             self.radius.loaded()
         elif ground.source == "ground":
-            self.radius.roll(
-                self._dt_s, speed_m_s, self._wheel_rad_s, self.mu, ground.measurements, ground.noise_variance
-            )
-        # No real slip lasts like this: a sensor has stuck, or has other units.
+            self.radius.roll(self._dt_s, speed_m_s, self._wheel.value, self.mu, readings, ground.noise_variance)
+        # No real slip lasts like this, or runs against the force: a sensor has stuck, or has another sign or unit.
         apart = abs(self.rim_m_s - speed_m_s) > 2 + 0.3 * abs(speed_m_s)
-        self._mismatch_s = self._mismatch_s + self._dt_s if apart else 0.0
+        allowance_m_s = 0.15 + 5 * (ground.sigma_m_s + self.radius.sigma * abs(speed_m_s))
+        against = not braked and abs(self.mu) > 0.03 and math.copysign(1, self.mu) * creep_m_s < -allowance_m_s
+        self._mismatch_s = self._mismatch_s + self._dt_s if apart or against else 0.0
+        self._mismatch = "wheel and ground speed disagree" if apart else "slip runs against the torque"
 
     def _fault(self, stamp_ns: int, speed_fault: str) -> str:
         if math.isnan(self.mu):
-            return "no wheel speed" if math.isnan(self.rim_m_s) else "no torque"
-        if self._interval_s > SLOWEST_INTERVAL_S:
+            name, signal = ("wheel speed", self._wheel) if math.isnan(self.rim_m_s) else ("torque", self._torque)
+            return f"{name} frozen" if signal.repeats.frozen else f"no {name}"
+        if self._slow_steps >= SLOW_STEPS:
             return "axle signals slower than 10 Hz"
         if speed_fault:
             return speed_fault
         if abs(self.mu) > MAX_MU:
             return "torque too large for the axle load"
-        if self._mismatch_s > 0.4:
-            return "wheel and ground speed disagree"
+        if self._mismatch_s > 0.35:
+            return self._mismatch
         return "settling" if stamp_ns < self._settled_ns else ""

@@ -46,7 +46,7 @@ class CurvePoints:
         if point is None or point.seconds < 0.1 or stamp_ns - point.stamp_ns > 10 * NS:
             return False
         less, more = sorted((max(slip_m_s, 0.0), max(point.slip_m_s, 0.0)))
-        return more > 2 * less + 0.06 + 3 * abs(point.offset_m_s)
+        return more > 1.5 * less + 0.02 + 3 * abs(point.offset_m_s)
 
     def add(
         self, state: WheelsetState, dt_s: float, force: float, slip_m_s: float, offset_m_s: float, runaway: bool

@@ -20,6 +20,7 @@ INERTIA_ERROR = 0.1
 
 MEMORY_NS = 8 * NS
 MEMORY_M = 250.0
+FADED_S, RESTING_S = 0.3, 0.8
 FIRST_SCATTER = 0.03  # of one peak against the last, until it has been measured
 LOW_ADHESION = 0.06
 # The curve is at its top where, over the last moment, 1 % more slip brought under 0.2 % more force.
@@ -31,7 +32,7 @@ CUT, GROWING, RUNAWAY, SLIPPING, TOO_FAST = -0.5, 0.15, 0.3, 0.8, 5.0
 
 def least_share(extra_slip_m_s: float) -> float:
     """The share of a force that is left after this much more slip, on the creep curve that falls most steeply."""
-    return math.exp(-((extra_slip_m_s / 0.62) ** 1.5))
+    return max(1 - 9 * extra_slip_m_s**2, 0.9 * math.exp(-((extra_slip_m_s / 0.62) ** 1.5)))
 
 
 class Evidence:
@@ -60,7 +61,12 @@ class Evidence:
         doubt = 0.0005 + 3 * self._jitter + INERTIA_ERROR * self._inertia_s2_m * abs(rate)
         return max(SURE_SHARE * force - doubt, 0.0)
 
+    def _slip_share(self, slip_m_s: float) -> float:
+        """The slip, over the slip at which the held force was carried; at most 1."""
+        return min(max(slip_m_s, 0.0) / max(self._held_slip_m_s, 0.02), 1.0)
+
     def _forget(self) -> None:
+        self._faded_s = self._resting_s = 0.0
         self.points.clear()
         self._top = self._top_slip_m_s = self._top_rate = 0.0  # the most force since the slip began to grow
         self._earlier = self._earlier_slip_m_s = 0.0
@@ -109,6 +115,11 @@ class Evidence:
             self.lack, self._clear_ns = "adhesion has just dropped", stamp_ns + DROP_NS
             self._forget()
             return
+        # A creep curve is concave, so it lies above the straight line to the best point. Under it, grip has faded.
+        faded = abs(rate) < SLIPPING and force < 0.9 * self.held * self._slip_share(slip_m_s) - 6 * self._jitter
+        self._faded_s = self._faded_s + dt_s if faded else 0.0
+        if self._faded_s > FADED_S:
+            self._forget()
         if CUT < rate < TOO_FAST and not self.slipping:
             on_top = self.peak_seen and force > 0.85 * self.peak  # where one force has many slips
             if rate <= RUNAWAY and not on_top and self.points.contradict(stamp_ns, force, slip_m_s):
@@ -122,12 +133,17 @@ class Evidence:
             self._end_pass()
         if force >= self._top or rate < GROWING:
             self._top, self._top_slip_m_s, self._top_rate = force, slip_m_s, rate
-        if force > 1.05 * self.peak:  # that was not the top, or the rail is better now
+        # It was not the top if the force goes higher, or if the wheel comes to rest there with no cut in torque.
+        self._resting_s = self._resting_s + dt_s if force > 0.96 * self.peak and abs(rate) < RUNAWAY else 0.0
+        if force > 1.05 * self.peak or self._resting_s > RESTING_S:
             self.peak_ns = LONG_AGO_NS
         extra_m_s, beyond_held_m_s = slip_m_s - self._top_slip_m_s, slip_m_s - self._held_slip_m_s
-        margin = 0.008 + 6 * self._jitter
-        sudden = extra_m_s > 0.02 and force < 0.92 * self._top * least_share(extra_m_s) - margin
-        lasting = beyond_held_m_s > 0.05 and force < 0.7 * self.held * least_share(beyond_held_m_s) - margin
+        margin = 0.003 + 10 * self._jitter
+        kept = 0.75 if self.speed_derived else 0.97  # a derived reference follows the wheel, and hides slip
+        sudden = extra_m_s > 0.01 and force < kept * self._top * least_share(extra_m_s) - margin
+        # When a wheel grips again, its slip collapses faster than the filter, which leaves the point off the curve.
+        lasting = rate > -6 * slip_m_s and beyond_held_m_s > -0.1 * self._held_slip_m_s
+        lasting = lasting and force < 0.76 * self.held * least_share(max(beyond_held_m_s, 0.0)) - margin
         self.dropped = sudden or (lasting and not self.speed_derived)
         self.force_before = self.held if self.dropped and not sudden else self._top
         gain, growth_m_s = force - self._earlier + 4 * self._jitter, slip_m_s - self._earlier_slip_m_s
@@ -135,10 +151,8 @@ class Evidence:
         share = min(dt_s / EARLIER_S, 1.0)
         self._earlier += share * (force - self._earlier)
         self._earlier_slip_m_s += share * growth_m_s
-        if self.dropped or rate <= RUNAWAY or not flat:
-            return
-        self.slipping = self.slipping or rate > SLIPPING
-        if self._climbed:
+        self.slipping = self.slipping or (rate > SLIPPING and (flat or self.dropped))
+        if flat and rate > RUNAWAY and self._climbed and not self.dropped:
             self.passing, self.peak, self.peak_ns = True, self._top, self.stamp_ns
             self._hold(self._top, self._top_slip_m_s, self._surely(self._top, self._top_rate))
 
@@ -164,5 +178,8 @@ class Evidence:
         remembered = self._held_low * (1 - drift)
         if self.low_now >= remembered and (force >= self.held or self.held_ns != self.peak_ns or drift >= self.scatter):
             self._hold(force, slip_m_s, self.low_now)
-        trusted = force >= 0.55 * self.held and not self.speed_derived
-        self.low = max(self.low_now, remembered) if trusted else self.low_now
+        self.low = self.low_now
+        if force >= 0.55 * self.held and not self.speed_derived:
+            # Only less slip explains less force: no more is remembered than a parabola through this point allows.
+            share = self._slip_share(1.1 * slip_m_s)
+            self.low = max(self.low_now, min(remembered, self.low_now / max(share * (2 - share), 0.1)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from railsense.adhesion.bayes.estimator import BayesEstimator
-from railsense.adhesion.evidence import Evidence
+from railsense.adhesion.evidence import LOW_ADHESION, Evidence
 from railsense.adhesion.fuzzy.estimator import FuzzyEstimator
 from railsense.adhesion.lookout import Lookout
 from railsense.adhesion.observer import STRAY_STAMP
@@ -90,8 +90,9 @@ class AdhesionFusion(Stage):
             else:
                 wheel.update(state, axle)
                 verdict = method.estimate(wheel, seen)
-                if wheel.dropped or wheel.slipping or wheel.too_low:
-                    events += self._events(state, index, seen)
+                alarm = wheel.dropped or wheel.too_low or (verdict.valid and verdict.mu_max_high < LOW_ADHESION)
+                if alarm or wheel.slipping:
+                    events += self._events(state, index, seen, alarm)
             effort_n = verdict.mu_max_low * self._load_n
             total_n += effort_n
             label, used = seen.label if seen else UNKNOWN, abs(axle.mu) / verdict.mu_max
@@ -117,9 +118,11 @@ class AdhesionFusion(Stage):
         )
         return [estimate, *events]
 
-    def _events(self, state: WheelsetState, index: int, seen: SurfaceCondition | None) -> list[AdhesionEvent]:
+    def _events(
+        self, state: WheelsetState, index: int, seen: SurfaceCondition | None, alarm: bool
+    ) -> list[AdhesionEvent]:
         behind_m, wheel, _ = self._axles[index]
-        kinds = ["low_adhesion"] if wheel.dropped or wheel.too_low else []
+        kinds = ["low_adhesion"] if alarm else []
         if wheel.slipping:
             kinds.append("slide" if state.axles[index].creep_m_s * state.speed_m_s < 0 else "slip")
         events = []

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 
+from railsense.adhesion.repeats import Repeats
 from railsense.core.config import Config
 from railsense.core.samples import LONG_AGO_NS, NS, GnssFix, SpeedSample
 from railsense.core.track import separation_m
@@ -22,13 +23,13 @@ class SpeedFilter:
 
     def __init__(self, speed_m_s: float, variance: float, gain_m_s2: float) -> None:
         self.speed_m_s, self._bias, self._gain = speed_m_s, 0.0, gain_m_s2
-        self.acceleration_m_s2 = 0.0
+        self.acceleration_m_s2 = self._mu = 0.0
         self.variance, self._bb, self._gg = variance, 0.03**2, (0.4 * gain_m_s2) ** 2
         self._vb = self._vg = self._bg = 0.0
         self._mean_miss = self._long_miss = 0.0
 
     def predict(self, dt_s: float, mu: float) -> None:
-        self.acceleration_m_s2 = self._gain * mu + self._bias
+        self.acceleration_m_s2, self._mu = self._gain * mu + self._bias, mu
         self.speed_m_s += self.acceleration_m_s2 * dt_s
         push = mu * dt_s
         vb = self._vb + dt_s * self._bb + push * self._bg
@@ -39,25 +40,29 @@ class SpeedFilter:
         self._gg += self.GAIN_DRIFT * dt_s
 
     def correct(self, speed_m_s: float, variance: float, age_s: float) -> None:
-        miss = speed_m_s + self.acceleration_m_s2 * age_s - self.speed_m_s
-        total = self.variance + variance
+        """The reading is of the speed `age_s` ago."""
+        push = self._mu * age_s
+        miss = speed_m_s - (self.speed_m_s - age_s * self._bias - push * self._gain)
+        # Each state's covariance with the reading.
+        c_v = self.variance - age_s * self._vb - push * self._vg
+        c_b = self._vb - age_s * self._bb - push * self._bg
+        c_g = self._vg - age_s * self._bg - push * self._gg
+        total = abs(c_v - age_s * c_b - push * c_g) + variance
+        k_v, k_b, k_g = c_v / total, c_b / total, c_g / total
+        self.speed_m_s += k_v * miss
+        self._bias += k_b * miss
+        self._gain += k_g * miss
+        self.variance, self._vb, self._vg = self.variance - k_v * c_v, self._vb - k_v * c_b, self._vg - k_v * c_g
+        self._bb, self._bg, self._gg = self._bb - k_b * c_b, self._bg - k_b * c_g, self._gg - k_g * c_g
+
         # Either mean of the misses at four sigma: a brake, a gradient or another train has changed the motion.
         self._mean_miss += 0.1 * (miss - self._mean_miss)
         self._long_miss += 0.02 * (miss - self._long_miss)
         if 6 * self._long_miss**2 > total:
             self._bb, self._long_miss = max(self._bb, 0.03**2), 0.0
         if self._mean_miss**2 > total:
-            self._bb, self._gg = max(self._bb, 0.1**2), max(self._gg, 1.0)
+            self._bb, self._gg = max(self._bb, 0.1**2), max(self._gg, 3.0**2)
             self.variance += 0.1 * self._mean_miss**2
-            total = self.variance + variance
-        k_v, k_b, k_g = self.variance / total, self._vb / total, self._vg / total
-        self.speed_m_s += k_v * miss
-        self._bias += k_b * miss
-        self._gain += k_g * miss
-        self._bb -= k_b * self._vb
-        self._bg -= k_b * self._vg
-        self._gg -= k_g * self._vg
-        self.variance, self._vb, self._vg = (1 - k_v) * self.variance, (1 - k_v) * self._vb, (1 - k_v) * self._vg
 
 
 class GroundSpeed:
@@ -73,6 +78,7 @@ class GroundSpeed:
         self._gain_m_s2 = config.vehicle.axle_load_n / config.vehicle.train_mass_per_axle_kg
         self._pending: deque[SpeedSample] = deque(maxlen=256)
         self._has_sensor = False
+        self._repeats = Repeats()
         self.noise_variance = 0.03**2
         self._fix: GnssFix | None = None
         self.restart()
@@ -91,7 +97,7 @@ class GroundSpeed:
 
     def add(self, sample: SpeedSample) -> None:
         self._has_sensor = True
-        if abs(sample.speed_m_s) <= MAX_SPEED_M_S:
+        if abs(sample.speed_m_s) <= MAX_SPEED_M_S and self._repeats.is_new(*sample):
             self._pending.append(sample)
 
     def add_fix(self, fix: GnssFix) -> None:
@@ -134,9 +140,9 @@ class GroundSpeed:
                 self._filter = self._filter or SpeedFilter(speed_m_s, 1.0, self._gain_m_s2)
                 self._filter.correct(speed_m_s, self.noise_variance, age_s + self._latency_s)
                 self.measurements += 1
-        if (stamp_ns - self._measured_ns) / NS > max(0.4, 1.6 * self._interval_s):
+        if self._repeats.frozen or (stamp_ns - self._measured_ns) / NS > max(0.4, 1.6 * self._interval_s):
             self._filter = None
-            return "no ground speed"
+            return "ground speed frozen" if self._repeats.frozen else "no ground speed"
         return ""
 
     def _accept(self, measured_ns: int, speed_m_s: float) -> bool:

@@ -41,7 +41,8 @@ def new_app(description: str | None = None) -> typer.Typer:
 
 def exit_status(work: Callable[[], int | None]) -> int:
     """The one place where bad input becomes a line on standard error and status 2."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small: more threads only spin
+    for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):  # on our small arrays, more threads only spin
+        os.environ.setdefault(name, "1")
     try:
         return work() or 0
     except typer.TyperException as error:

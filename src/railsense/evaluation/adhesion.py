@@ -127,7 +127,7 @@ def main(
     first_seed: int = 7200,
     workers: int = 2,
 ) -> None:
-    """Print one table, in %. The estimator was tuned on seeds below 1000."""
+    """Print one table, in %. The estimator was tuned on seeds below 3000."""
     config = Config()
     print(f"| Case | {' | '.join(COLUMNS)} | alarms |\n|---{'|--:' * len(COLUMNS)}|---|")
     with ProcessPoolExecutor(workers) as pool:

@@ -10,7 +10,7 @@ from railsense.adhesion.evidence import CLEAR_NS, CUT, TOO_FAST
 from railsense.adhesion.fit import MIN_POINTS, Points, levels_off
 from railsense.core.config import Config
 from railsense.core.errors import InputError
-from railsense.core.samples import LONG_AGO_NS, NS, UNKNOWN, AdhesionEstimate, WheelsetState
+from railsense.core.samples import LONG_AGO_NS, NS, UNKNOWN, AdhesionEstimate, AdhesionEvent, WheelsetState
 from railsense.core.thinned import Thinned
 from railsense.pipeline.replay import is_bag, replay
 from railsense.recordings import columns as unit
@@ -18,6 +18,7 @@ from railsense.recordings.columns import Columns, scaled
 
 MAX_POINTS = 10_000
 MIN_LOG_POINTS = 50
+MAX_CURVES = 12
 _UNITS = {
     "creepage_pct": scaled(unit.RATIO, 100),
     "creepage": unit.RATIO,
@@ -66,24 +67,30 @@ def _driven(path: Path, config: Config) -> list[Points]:
     """The first axle's samples that the estimator takes as evidence, less those during a torque cut."""
     groups: dict[str, Thinned[tuple[float, float, float]]] = defaultdict(lambda: Thinned(MAX_POINTS))
     past_peak: set[str] = set()
+    unlabelled = ""
     last_ns, last_m_s, last_surface, clear_ns, measured_speed = LONG_AGO_NS, 0.0, "", LONG_AGO_NS, False
     with replay(path, config.override({"adhesion.method": "bayes"}), with_truth=False) as run:
         for sample in run.samples:
             if type(sample) is WheelsetState:
                 measured_speed = sample.speed_source == "ground"
+            elif type(sample) is AdhesionEvent and sample.kind == "low_adhesion":
+                unlabelled = f"after {sample.stamp_ns / NS:.1f} s"  # another rail: one curve cannot fit both
             elif type(sample) is AdhesionEstimate and sample.axles and sample.axles[0].valid and measured_speed:
                 axle, stamp_ns = sample.axles[0], sample.stamp_ns
-                if axle.surface != last_surface or stamp_ns < last_ns:
-                    last_surface, clear_ns = axle.surface, stamp_ns + CLEAR_NS
+                surface = unlabelled if axle.surface == UNKNOWN else axle.surface
+                if surface != last_surface or stamp_ns < last_ns:
+                    last_surface, clear_ns = surface, stamp_ns + CLEAR_NS
                 slip_m_s = axle.creep_m_s if axle.mu > 0 else -axle.creep_m_s
                 rate = (slip_m_s - last_m_s) * NS / max(stamp_ns - last_ns, 1)
                 last_ns, last_m_s = stamp_ns, slip_m_s
                 if stamp_ns >= clear_ns and CUT < rate < TOO_FAST and slip_m_s > 0:
-                    groups[axle.surface].add((slip_m_s, abs(sample.speed_m_s), abs(axle.mu)))
+                    groups[surface].add((slip_m_s, abs(sample.speed_m_s), abs(axle.mu)))
                     if axle.reason == PEAK_SEEN:
-                        past_peak.add(axle.surface)
+                        past_peak.add(surface)
+                    if len(groups) > MAX_CURVES:
+                        raise InputError(f"{path}: over {MAX_CURVES} kinds of rail; fit a shorter part, or add labels")
     sets = [
-        Points._make([*np.transpose(group.items), surface in past_peak, "" if surface == UNKNOWN else surface])
+        Points._make([*np.transpose(group.items), surface in past_peak, surface])
         for surface, group in groups.items()
         if len(group.items) >= MIN_LOG_POINTS
     ]

@@ -60,6 +60,8 @@ class AxleLog:
         wheels, torques = len(self._wheels.columns), len(self._torques.columns)
         if wheels != torques:
             raise InputError(f"{path}: {wheels} columns of wheel speed, but {torques} of torque; each axle needs both")
+        if self._wheels.axles and self._torques.axles and self._wheels.axles != self._torques.axles:
+            raise InputError(f"{path}: wheel speeds of axles {self._wheels.axles}, torques of {self._torques.axles}")
         self._by_row = wheels == 1 and self._optional["axle"] is not None
         self._interleaved = True
         self.axle_names = self._survey_axles() if self._by_row else [str(index) for index in range(wheels)]

@@ -23,6 +23,7 @@ RATIO: Units = {"%": 0.01, "1": 1}
 class Found(NamedTuple):
     columns: list[int]  # one, or one an axle
     factor: float  # to our unit
+    axles: tuple[int, ...] = ()  # the numbers in the columns' names, where they have them
 
 
 def scaled(units: Units, factor: float) -> Units:
@@ -52,13 +53,14 @@ class Columns:
                 raise InputError(f"{self.table.path}: the columns for {ours} must share one unit")
             return Found([column for part in parts for column in part.columns], parts[0].factor)
         names = [ours] if ours in self.table.header else self._numbered(ours, self.table.header)
-        return Found([self._index(name) for name in names], 1.0) if names else None
+        numbers = tuple(int(name.removeprefix(ours).strip("_")) for name in names if name != ours)
+        return Found([self._index(name) for name in names], 1.0, numbers) if names else None
 
     def first(self, **factors: float) -> Found | None:
         """The first of these quantities that the table has, one that the user named coming before the rest."""
         for name in sorted(factors, key=lambda name: not self._is_mapped(name)):
             if found := self.find(name):
-                return Found(found.columns, found.factor * factors[name])
+                return found._replace(factor=found.factor * factors[name])
         return None
 
     def required(self, **factors: float) -> Found:

@@ -1,26 +1,29 @@
 """What every node shares: the config as parameters, and topics that carry samples."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from railsense.core.config import load_config
 from railsense.core.errors import InputError, suggest
 from railsense.messages.codec import encode
-from railsense.messages.topics import Topic
+from railsense.messages.topics import STATUS, Topic
 
 # Parameters outside the config. One process gives each to all its nodes, so every node must accept them all.
 PLAIN_PARAMETERS = ("config", "scenario", "seed", "seconds", "bag", "use_sim_time", "start_type_description_service")
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def qos(topic: Topic, *, subscribing: bool) -> QoSProfile:
     """A best-effort subscription hears drivers of either kind, and a reliable publisher serves either kind."""
-    if topic.delivery == "latched":
-        return QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    if topic.delivery == "latched" or (topic == STATUS and not subscribing):
+        return LATCHED
     best_effort = subscribing and topic.delivery != "result"
     return QoSProfile(
         depth=5 if topic.delivery == "frames" else 500,
@@ -74,8 +77,18 @@ class RailsenseNode(Node):
 
     def listen(self, topic: Topic, receive: Callable[[Topic, bytes], None]) -> None:
         """Raw, so that a frame is never copied into a Python message."""
-        profile = qos(topic, subscribing=True)
-        self.create_subscription(message_class(topic), topic.name, lambda data: receive(topic, data), profile, raw=True)
+        subscribe = partial(self.create_subscription, message_class(topic), topic.name, raw=True)
+        heard = False
+
+        def on_message(data: bytes) -> None:
+            nonlocal heard
+            heard = True
+            receive(topic, data)
+
+        subscribe(on_message, qos(topic, subscribing=True))
+        if topic == STATUS:  # a brake that was reported once, before this node started, must not be missed
+            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+            subscribe(lambda data: None if heard else receive(topic, data), LATCHED, event_callbacks=quiet)
 
     def close(self) -> None:
         """Called once, before the node is destroyed."""

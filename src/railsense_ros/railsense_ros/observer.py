@@ -6,6 +6,7 @@ from typing import cast
 from urllib.parse import quote
 
 from railsense.adhesion.observer import WheelsetObserver
+from railsense.core.errors import InputError
 from railsense.core.samples import WheelCalibration
 from railsense.messages.topics import CALIBRATION
 from railsense.pipeline.stages import OBSERVER
@@ -25,7 +26,11 @@ class ObserverNode(StageNode):
             # The stage gets them from the topic, as it will from a recording of the topic.
             self.offer([CALIBRATION])
             if self._path.exists():
-                self.send([WheelCalibration(self.now_ns(), load_radii(self._path))])
+                try:
+                    self.send([WheelCalibration(self.now_ns(), load_radii(self._path))])
+                except InputError as error:  # they can be learnt again, but the file may be a later release's
+                    self.get_logger().warning(f"{error}; running without stored wheel radii until it is deleted")
+                    self._path = None
             self.create_timer(SAVE_EVERY_S, self._save)
 
     def close(self) -> None:

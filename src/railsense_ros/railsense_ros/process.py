@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-import cv2
 import rclpy
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.experimental import EventsExecutor
@@ -39,7 +38,6 @@ def spin(names: Sequence[str], ros_arguments: Sequence[str], record: Path | None
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    cv2.setNumThreads(1)
     makers = [NODES[name] for name in names]
     if record:
         refuse_existing(record)

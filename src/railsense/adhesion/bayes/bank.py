@@ -7,8 +7,8 @@ import numpy as np
 
 from railsense.core.contact import POLACH_RAILS, STANDARD_RAILS, TEST_RAILS, TYPICAL_MU_MAX, exponential, polach
 
-PAPER_CURVES, POLACH_CURVES, GENERIC_CURVES = 1280, 384, 384
-SIZE = PAPER_CURVES + POLACH_CURVES + GENERIC_CURVES
+PAPER_CURVES, POLACH_CURVES, GENERIC_CURVES, LEAF_CURVES = 1280, 384, 384, 128
+SIZE = PAPER_CURVES + POLACH_CURVES + GENERIC_CURVES + LEAF_CURVES
 
 # Slip is tabulated in even steps near zero and in steps of 1.5 % beyond the knee.
 KNEE_M_S, STEP, ROWS = 0.02, 0.015, 400
@@ -62,18 +62,30 @@ def _polach(rng: np.random.Generator) -> tuple[Any, Any, Any]:
     return curves, np.full(POLACH_CURVES, 0.3), kin
 
 
-def _generic(rng: np.random.Generator) -> tuple[Any, Any, Any]:
-    """A straight rise, a knee of any sharpness, and a decay; at any height."""
-    knee_m_s, sharpness, decay = _scatter(rng, np.tile([0.2, 2.0, 0.12], (GENERIC_CURVES, 1)), np.array([1, 0.4, 0.6]))
+def _knees(rng: np.random.Generator, count: int) -> Any:
+    """A straight rise, a knee of any sharpness, and a decay."""
+    knee_m_s, sharpness, decay = _scatter(rng, np.tile([0.2, 2.0, 0.12], (count, 1)), np.array([1, 0.4, 0.6]))
     x = SLIPS_M_S / knee_m_s
     curves = x / (1 + x**sharpness) ** (1 / sharpness) * (0.4 + 0.6 * np.exp(-decay * x))
-    return 0.16 * curves / curves.max(axis=0), np.full(GENERIC_CURVES, 0.8), np.full(GENERIC_CURVES, np.nan)
+    return curves / curves.max(axis=0)
+
+
+def _generic(rng: np.random.Generator) -> tuple[Any, Any, Any]:
+    return 0.16 * _knees(rng, GENERIC_CURVES), np.full(GENERIC_CURVES, 0.8), np.full(GENERIC_CURVES, np.nan)
+
+
+def _leaves(rng: np.random.Generator) -> tuple[Any, Any, Any]:
+    """Leaf film may be as stiff as clean rail at first: half of these have their knee at a tenth of the slip."""
+    curves, low = _knees(rng, LEAF_CURVES), TYPICAL_MU_MAX["leaves"]
+    rows = np.minimum(np.arcsinh(10 * SLIPS_M_S[:, 0] / KNEE_M_S) / STEP, ROWS - 1).astype(int)
+    curves[:, ::2] = curves[rows, ::2]
+    return low * curves, np.full(LEAF_CURVES, 0.35), np.full(LEAF_CURVES, low)
 
 
 @cache
 def bank() -> Bank:
     rng = np.random.default_rng(0)
-    curves, sigmas, kin = zip(*(family(rng) for family in (_paper, _polach, _generic)), strict=True)
+    curves, sigmas, kin = zip(*(family(rng) for family in (_paper, _polach, _generic, _leaves)), strict=True)
     table = np.hstack(curves).astype(np.float32)
     heights = table.max(axis=0)
     return Bank(
