@@ -1,0 +1,40 @@
+"""What it means when a signal repeats its value: it may be steady, held by a logger between samples, or stuck."""
+
+from railsense.core.samples import NS
+
+FROZEN_NS = 350_000_000
+MAX_HOLD_NS = NS + NS // 5
+
+
+class Repeats:
+    """Only a signal that has shown noise can be known to be stuck: a clean one may truly be constant."""
+
+    def __init__(self) -> None:
+        self._value = self._step = self._turns = self._repeat_share = 0.0
+        self._changed_ns = self._run = self._last_run = self._regular = 0
+        self.frozen = False
+
+    def is_new(self, stamp_ns: int, value: float) -> bool:
+        step = value - self._value
+        if step:
+            if self._run >= 2 or self._regular:
+                self._judge_hold(stamp_ns, step)
+            # Noise turns back on two changes in three; a real signal seldom does.
+            self._turns += 0.05 * ((step * self._step < 0) - self._turns)
+            self._repeat_share += 0.05 * (self._run / (self._run + 1) - self._repeat_share)
+            self._value, self._step, self._changed_ns, self._last_run = value, step, stamp_ns, self._run
+            self._run, self.frozen = 0, False
+            return True
+        self._run += 1
+        if value and self._turns > 0.35 and stamp_ns - self._changed_ns > FROZEN_NS:  # zero is off, or a standstill
+            self.frozen = self._run >= 3 and (0.05 + 0.95 * self._repeat_share) ** self._run < 1e-5
+        held = self._regular >= 3 and self._run <= 2 * self._last_run + 1
+        return not (held or self.frozen)
+
+    def _judge_hold(self, stamp_ns: int, step: float) -> None:
+        """A held signal changes at even times by uneven steps. A coarse one that creeps does so by even steps."""
+        even = self._run >= 2 and abs(self._run - self._last_run) <= 1 and stamp_ns - self._changed_ns < MAX_HOLD_NS
+        if not even:
+            self._regular = max(self._regular - 1, 0)
+        elif abs(abs(step) - abs(self._step)) > 0.01 * abs(step):
+            self._regular = min(self._regular + 1, 6)
