@@ -115,6 +115,8 @@ class AxleObserver:
             self._load.step(mean_nm - self._inertia * (wheel.value - earlier_rad_s) / dt_s, self._pole * dt_s)
             self._dt_s = dt_s
             self._slow_steps = self._slow_steps + 1 if dt_s > SLOWEST_INTERVAL_S else 0
+            if dt_s > HOLD_NS / NS:
+                self._slow_steps += SLOW_STEPS
         else:
             self._load = DoublePole(torque_nm)
         if not 0 < self._dt_s <= HOLD_NS / NS:
@@ -157,7 +159,7 @@ class AxleObserver:
         if math.isnan(self.mu):
             name, signal = ("wheel speed", self._wheel) if math.isnan(self.rim_m_s) else ("torque", self._torque)
             return f"{name} frozen" if signal.repeats.frozen else f"no {name}"
-        if self._slow_steps >= SLOW_STEPS:
+        if self._slow_steps >= SLOW_STEPS or stamp_ns - self._stepped[0] > HOLD_NS:
             return "axle signals slower than 10 Hz"
         if speed_fault:
             return speed_fault
