@@ -63,7 +63,8 @@ class Evidence:
 
     def _slip_share(self, slip_m_s: float) -> float:
         """The slip, over the slip at which the held force was carried; at most 1."""
-        return min(max(slip_m_s, 0.0) / max(self._held_slip_m_s, 0.02), 1.0)
+        held_m_s = self._held_slip_m_s if self._held_slip_m_s > 0.02 else 0.02
+        return 1.0 if slip_m_s >= held_m_s else slip_m_s / held_m_s if slip_m_s > 0 else 0.0
 
     def _forget(self) -> None:
         self._faded_s = self._resting_s = 0.0
@@ -110,7 +111,7 @@ class Evidence:
             self._forget()
             return
 
-        self._watch(dt_s, force, slip_m_s, rate)
+        self._watch(dt_s, force, slip_m_s, rate, axle.creep_sigma_m_s)
         if self.dropped:  # until the observer has caught up, its force is partly the old rail's
             self.lack, self._clear_ns = "adhesion has just dropped", stamp_ns + DROP_NS
             self._forget()
@@ -127,8 +128,11 @@ class Evidence:
             self.points.add(state, dt_s, force, slip_m_s, sign * axle.creep_sigma_m_s, rate > RUNAWAY)
         self._bound(force, slip_m_s, rate)
 
-    def _watch(self, dt_s: float, force: float, slip_m_s: float, rate: float) -> None:
-        """Tell a pass over the top of the creep curve from a fall of the whole curve."""
+    def _watch(self, dt_s: float, force: float, slip_m_s: float, rate: float, zero_m_s: float) -> None:
+        """Tell a pass over the top of the creep curve from a fall of the whole curve.
+
+        `zero_m_s` is the doubt in the slip's zero: while that is large, only more slip shows a fall.
+        """
         if rate < GROWING:
             self._end_pass()
         if force >= self._top or rate < GROWING:
@@ -142,7 +146,7 @@ class Evidence:
         kept = 0.75 if self.speed_derived else 0.97  # a derived reference follows the wheel, and hides slip
         sudden = extra_m_s > 0.01 and force < kept * self._top * least_share(extra_m_s) - margin
         # When a wheel grips again, its slip collapses faster than the filter, which leaves the point off the curve.
-        lasting = rate > -6 * slip_m_s and beyond_held_m_s > -0.1 * self._held_slip_m_s
+        lasting = rate > -6 * slip_m_s and beyond_held_m_s > min(zero_m_s - 0.1 * self._held_slip_m_s, 0.05)
         lasting = lasting and force < 0.76 * self.held * least_share(max(beyond_held_m_s, 0.0)) - margin
         self.dropped = sudden or (lasting and not self.speed_derived)
         self.force_before = self.held if self.dropped and not sudden else self._top

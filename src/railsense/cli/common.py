@@ -1,5 +1,6 @@
 """Options, messages and progress bars that all commands share."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -43,6 +44,7 @@ def exit_status(work: Callable[[], int | None]) -> int:
     """The one place where bad input becomes a line on standard error and status 2."""
     for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):  # on our small arrays, more threads only spin
         os.environ.setdefault(name, "1")
+    gc.set_threshold(50_000)  # samples come in millions and form no cycles
     try:
         return work() or 0
     except typer.TyperException as error:

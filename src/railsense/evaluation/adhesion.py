@@ -90,10 +90,9 @@ def score(traces: dict[str, Trace]) -> dict[str, float]:
         "low above truth": _mean((run.low > run.truth)[late]),
         "low / truth": _mean((run.low / run.truth)[valid]),
     }
-    falls = np.flatnonzero(run.truth[1:] < 0.6 * run.truth[:-1])
     changes = np.flatnonzero(np.abs(np.diff(np.log(run.truth))) > 0.05)
-    if len(changes) == len(falls) == 1:
-        fall_s = run.time_s[falls[0] + 1]
+    if len(changes) == 1 and run.truth[-1] < run.truth[0]:
+        fall_s = run.time_s[changes[0] + 1]
         unsafe = run.time_s[(run.low > run.truth) & (run.time_s >= fall_s) & (run.time_s < fall_s + 3)]
         scores["alarm_s"] = min((at_s - fall_s for at_s in run.alarms_s if at_s >= fall_s), default=math.inf)
         scores["safe_s"] = unsafe.max(initial=fall_s) - fall_s
@@ -117,17 +116,18 @@ def row(name: str, runs: Sequence[dict[str, float]]) -> str:
     alarms = f"{sum(false_alarms):.0f} false" if false_alarms else ""
     if all("alarm_s" in run for run in runs):
         alarm_s, safe_s = (max(run[key] for run in runs) for key in ("alarm_s", "safe_s"))
-        alarms += f"; slowest {alarm_s:.2f} s, bound safe in {safe_s:.2f} s"
+        in_time = sum(run["alarm_s"] <= 0.25 for run in runs)
+        alarms += f"; {in_time} of {len(runs)} within 0.25 s, slowest {alarm_s:.2f} s, bound safe in {safe_s:.2f} s"
     return f"| {name} | {' | '.join(cells)} | {alarms} |"
 
 
 def main(
     logs: Annotated[list[Path] | None, typer.Argument(help="Axle logs with a true_mu_max column.")] = None,
     seeds: int = 36,
-    first_seed: int = 7200,
+    first_seed: int = 8400,
     workers: int = 2,
 ) -> None:
-    """Print one table, in %. The estimator was tuned on seeds below 3000."""
+    """Print one table, in %. The estimator was tuned on seeds below 8000."""
     config = Config()
     print(f"| Case | {' | '.join(COLUMNS)} | alarms |\n|---{'|--:' * len(COLUMNS)}|---|")
     with ProcessPoolExecutor(workers) as pool:

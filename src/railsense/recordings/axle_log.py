@@ -141,7 +141,6 @@ class AxleLog:
             if block.blank(int(row), self._wheels.columns):  # a row for other signals, not a failed reading
                 wheel_lists[row] = None
         index = {name: axle for axle, name in enumerate(self.axle_names)}
-        truths = zip(true_mu.tolist(), true_mu_max.tolist(), strict=True)
         return zip(
             stamps,
             [index.get(name, 0) for name in self._texts(block, "axle")],
@@ -153,7 +152,9 @@ class AxleLog:
             latitudes[:, 0].tolist(),
             longitudes[:, 0].tolist(),
             [label.lower() for label in self._texts(block, "surface")],
-            truths if self._optional["true_mu_max"] else [None] * count,
+            zip(true_mu.tolist(), true_mu_max.tolist(), strict=True)
+            if self._optional["true_mu_max"]
+            else [None] * count,
             strict=True,
         )
 

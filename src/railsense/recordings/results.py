@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 from railsense.core.files import atomic
 from railsense.core.samples import NS, AdhesionEstimate, AdhesionEvent, SurfaceCondition
 
+# Quicker than f-strings, on the line that every axle sample passes.
+_MAIN, _MORE = "%.4f,%.4f,%.4f,%.4f,%.4f", "%.1f,%.2f,%.2f,%.0f"
+
 
 @lru_cache(maxsize=1024)
 def text_cell(text: str) -> str:
@@ -21,7 +24,7 @@ def text_cell(text: str) -> str:
 def seconds(stamp_ns: int) -> str:
     """Exact, which a float would not be for a Unix time."""
     whole, fraction = divmod(abs(stamp_ns), NS)
-    return f"{'-' * (stamp_ns < 0)}{whole}.{f'{fraction:09d}'.rstrip('0') or '0'}"
+    return f"{'-' if stamp_ns < 0 else ''}{whole}.{str(NS + fraction)[1:].rstrip('0') or '0'}"
 
 
 def _axle_name(index: int, names: Sequence[str]) -> str:
@@ -34,8 +37,8 @@ def _adhesion_rows(estimate: AdhesionEstimate, names: Sequence[str]) -> str:
     for index, axle in enumerate(estimate.axles):
         mu, creep, valid, reason, mu_max, low, high, peak_creep, used, effort_n, surface, sampled = axle
         if sampled or not some_sampled:
-            main = f"{mu:.4f},{creep:.4f},{mu_max:.4f},{low:.4f},{high:.4f}".replace("nan", "")
-            more = f"{estimate.distance_m:.1f},{peak_creep:.2f},{used:.2f},{effort_n:.0f}".replace("nan", "")
+            main = (_MAIN % (mu, creep, mu_max, low, high)).replace("nan", "")
+            more = (_MORE % (estimate.distance_m, peak_creep, used, effort_n)).replace("nan", "")
             verdict = f"{'true' if valid else 'false'},{text_cell(reason)}"
             rows += f"{time_s},{_axle_name(index, names)},{main},{verdict},{more},{text_cell(surface)}\n"
     return rows

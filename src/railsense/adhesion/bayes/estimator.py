@@ -14,8 +14,8 @@ from railsense.core.samples import LONG_AGO_NS, NS, UNKNOWN, SurfaceCondition
 
 PEAK_SEEN = "peak seen"
 
-REFRESH_NS = NS // 4
-HURRIED_NS = NS // 20  # after a peak, a drop or a new label
+REFRESH_NS = NS // 3
+HURRIED_NS = NS // 10  # after a peak, a drop or a new label
 DISTRUST_NS = 30 * NS
 CONTRADICTED = 0.12  # the label's likelihood, where the wheel puts the peak
 LEAN = 0.35  # the quantile that is given as the estimate: too high is worse than too low

@@ -1,6 +1,6 @@
 """The paper's estimate, and where it does not apply."""
 
-from railsense.adhesion.evidence import Evidence
+from railsense.adhesion.evidence import LOW_ADHESION, Evidence
 from railsense.adhesion.fuzzy import table
 from railsense.adhesion.verdict import Verdict
 from railsense.core.contact import KM_H, STANDARD_RAILS, exponential, exponential_peak
@@ -30,6 +30,8 @@ class FuzzyEstimator:
         creep_m_s = max(wheel.slip_m_s, 0.0)
         if wheel.force < CLEARLY_BELOW * exponential(min(creep_m_s, LOWEST_PEAK_CREEP_M_S), *LOWEST_RAIL):
             return self.refuse("below the lowest standard rail")
+        if wheel.force < LOW_ADHESION:
+            return self.refuse("too little force to rule out leaves")
         surface = _AS_IN_THE_PAPER.get(label, UNKNOWN) if self._vision else UNKNOWN
         reason = "wheels only" if surface == UNKNOWN else "wheels and camera"
         return Verdict(True, reason, table.mu_max(creep_m_s * KM_H, wheel.force, surface))

@@ -20,11 +20,18 @@ from railsense.surface.ingest.tracking import Track, cross_sections
 BAD_FRAME = "bad frame"
 _FIRM_MATCH = 0.7  # a track that matches this well needs no search
 _LOOSE_MATCH = 0.6  # one that matches this well is kept if the search finds nothing
+_LEAST_MATCH = 0.3  # oil and leaves hide the edges: such a match will do while searches keep confirming the place
 _RECHECK_FRAMES, _DOUBTFUL_RECHECK_FRAMES = 90, 5
+_MAX_BACK_OFF_FRAMES = 30
 
 
 def _refusal(reason: str, head_width_px: float = 0.0) -> RailPatch:
     return RailPatch(0, "", np.zeros((0, 0, 3), np.uint8), reason, head_width_px)
+
+
+def _same_place(found: Head, tracked: Head) -> bool:
+    apart_px = np.linalg.norm(found.middle(LENGTH_WIDTHS).corners.mean(axis=0) - tracked.corners.mean(axis=0))
+    return bool(apart_px < 0.25 * tracked.width_px and abs(found.width_px / tracked.width_px - 1) < 0.2)
 
 
 class _Extractor:
@@ -36,6 +43,7 @@ class _Extractor:
         self._track: Track | None = None
         self.head: Head | None = None
         self.searches = 0
+        self._agreements = 0  # searches in a row that found the head where the track had it
 
     def patch(self, view: FrameView) -> RailPatch:
         self.head = None
@@ -57,10 +65,17 @@ class _Extractor:
             period = _RECHECK_FRAMES if track.confirmed else _DOUBTFUL_RECHECK_FRAMES
             if match >= _FIRM_MATCH and track.age_frames % period:
                 return self._cut(view, track.head, sections)
+            if _LEAST_MATCH <= match < _FIRM_MATCH and track.age_frames < min(
+                2**self._agreements, _MAX_BACK_OFF_FRAMES
+            ):
+                return self._cut(view, track.head, sections)
 
         self.searches += 1
         small = thumbnail(view.whole())
         found = find_head(view, small)
+        self._agreements = (
+            min(self._agreements + 1, 8) if found and track and _same_place(found.head, track.head) else 0
+        )
         if found and (not track or match < _FIRM_MATCH or found.odds >= min(track.odds, SURE_ODDS)):
             head = found.head.middle(LENGTH_WIDTHS)
             sections = cross_sections(view, head)
