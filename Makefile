@@ -13,7 +13,7 @@ setup: .venv/built
 	@touch $@
 
 .venv/test-tools: pyproject.toml | .venv/built
-	.venv/bin/python -m pip install --quiet --editable '.[test]'
+	.venv/bin/python -m pip install --quiet --editable '.[test,train]'
 	@touch $@
 
 demo: setup
@@ -26,4 +26,4 @@ test: setup .venv/test-tools
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
-	$(ISOLATED) && pytest
+	$(ISOLATED) && OPENBLAS_NUM_THREADS=1 pytest

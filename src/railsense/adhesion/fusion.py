@@ -90,7 +90,8 @@ class AdhesionFusion(Stage):
             else:
                 wheel.update(state, axle)
                 verdict = method.estimate(wheel, seen)
-                alarm = wheel.dropped or wheel.too_low or (verdict.valid and verdict.mu_max_high < LOW_ADHESION)
+                too_low = wheel.too_low or (verdict.valid and verdict.mu_max_high < LOW_ADHESION)
+                alarm = wheel.dropped or (too_low and not wheel.speed_derived)  # a jump in GNSS speed looks like a peak
                 if alarm or wheel.slipping:
                     events += self._events(state, index, seen, alarm)
             effort_n = verdict.mu_max_low * self._load_n

@@ -30,7 +30,7 @@ def run_charts(summary: RunSummary) -> dict[str, Chart]:
     if not rows:
         seen = summary.sightings.items
         strip = _strip([(each.stamp_ns - start_ns) / NS for each in seen], [each.label for each in seen], colours)
-        layout = {"height": 150, "xaxis": {"title": {"text": "time (s)"}}, "yaxis2": {"visible": False}}
+        layout = {"height": 240, "xaxis": {"title": {"text": "time (s)"}}, "yaxis2": {"visible": False}}
         return {"by-time": {"data": strip, "layout": layout | {"legend": LEGEND, "showlegend": True}}} if seen else {}
     times_s = [(row.stamp_ns - start_ns) / NS for row in rows]
     by_time = _adhesion(times_s, "time (s)", rows, colours)
