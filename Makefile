@@ -12,8 +12,9 @@ setup: .venv/built
 	@scripts/setup.sh
 	@touch $@
 
+# PyTorch would otherwise bring a setuptools that colcon cannot use.
 .venv/test-tools: pyproject.toml | .venv/built
-	.venv/bin/python -m pip install --quiet --editable '.[test,train]'
+	.venv/bin/python -m pip install --quiet --editable '.[test,train]' 'setuptools<80'
 	@touch $@
 
 demo: setup
