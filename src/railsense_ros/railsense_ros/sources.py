@@ -58,7 +58,7 @@ class SourceNode(RailsenseNode):
                 clock_ns = at_ns
                 self._clock_publisher.publish(ClockMessage(clock=Time(nanoseconds=at_ns).to_msg()))
             self.send([sample])
-        yield from self._wait_until(time.monotonic() + SETTLE_S / 4)
+        yield from self._wait_until(time.monotonic() + SETTLE_S / 2)
         self.finished = True
 
     @staticmethod
