@@ -6,12 +6,12 @@ from railsense.adhesion.radius import COASTING_MU, WheelRadius
 from railsense.adhesion.repeats import Repeats
 from railsense.adhesion.speed import MAX_SPEED_M_S, GroundSpeed
 from railsense.core.config import Config
+from railsense.core.contact import MAX_MU
 from railsense.core.samples import LONG_AGO_NS, NS, AxleState
 
 HOLD_NS = NS // 4  # a signal older than this is gone
 SLOWEST_INTERVAL_S = 0.108  # 10 Hz, with jitter
 SLOW_STEPS = 3  # in a row; fewer are lost samples
-MAX_MU = 0.8
 MAX_TORQUE_NM = 1e7
 TORQUE_JUMP = 0.05  # of the axle load, in one sample
 LONG_STEP_S = 0.03
@@ -108,7 +108,7 @@ class AxleObserver:
         self._stepped = (wheel.stamp_ns, wheel.value, torque_nm)
         dt_s = (wheel.stamp_ns - earlier_ns) / NS
         if self._load and 0 < dt_s < 60:
-            # The earlier the torque was cut in a long step, the less of it there was: assume the least.
+            # The earlier the torque was cut in a long step, the less of it there was: assume an early cut.
             mean_nm = (torque_nm + earlier_nm) / 2
             if dt_s > LONG_STEP_S and abs(torque_nm) < abs(earlier_nm):
                 mean_nm = (3 * torque_nm + earlier_nm) / 4

@@ -69,8 +69,8 @@ class Lookout:
         label, to_go_m, worst = UNKNOWN, math.nan, math.inf
         for cell in range(1, math.ceil(reach_m / Strip.CELL_M) + 2 if reach_m > 0 else 0):
             seen = self.under(start_m - direction * cell * Strip.CELL_M)
-            if seen and typical(seen) < worst:
-                label, to_go_m, worst = seen.label, cell * Strip.CELL_M, typical(seen)
+            if seen and (usual := typical(seen)) < worst:
+                label, to_go_m, worst = seen.label, cell * Strip.CELL_M, usual
         here = typical(self.under(start_m))
         warning = worst < (TYPICAL_MU_MAX["wet"] * 1.01 if math.isnan(here) else here)
         time_s = to_go_m / abs(speed_m_s) if abs(speed_m_s) > 0.1 else to_go_m * math.inf

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 KM_H = 3.6
+MAX_MU = 0.8  # no rail gives more
 
 # Table 7 of the fuzzy-adhesion paper: a, b and c (= d) of its four standard rails, best first.
 STANDARD_RAILS = {

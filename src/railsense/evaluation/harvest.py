@@ -7,7 +7,6 @@ models are then scored on new runs of gentle driving, where the wheel says littl
 import subprocess
 import sys
 import tempfile
-from bisect import bisect_right
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from railsense.core.samples import UNKNOWN, AdhesionEstimate, SimTruth, SurfaceC
 from railsense.evaluation.adhesion_cases import GENTLE
 from railsense.messages.topics import INPUTS
 from railsense.pipeline.chain import run_in_order
-from railsense.pipeline.harvest import BAND_EDGES, BANDS
+from railsense.pipeline.harvest import band_of
 from railsense.sim.scenario import Scenario
 from railsense.sim.simulation import Simulation
 
@@ -50,7 +49,7 @@ def score(config: Config) -> str:
             if type(sample) is SimTruth:
                 truth = sample.mu_max[0]
             elif type(sample) is SurfaceCondition:
-                own = BANDS[bisect_right(BAND_EDGES, truth)]
+                own = band_of(truth)
                 labels[UNKNOWN if sample.label == UNKNOWN else str(sample.label in (SURFACES[seed % 3], own))] += 1
             elif type(sample) is AdhesionEstimate and sample.valid and simulation.progress > 0.75:
                 errors.append(abs(sample.mu_max / truth - 1))

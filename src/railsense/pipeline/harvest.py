@@ -9,22 +9,25 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import cv2
-
 from railsense.adhesion.lookout import MAX_DELAY_S
 from railsense.adhesion.measured_rail import MAX_SPAN_M, MeasuredRail
 from railsense.core.config import Config
+from railsense.core.contact import MAX_MU
 from railsense.core.errors import InputError
 from railsense.core.files import atomic
 from railsense.core.samples import NS, RailPatch, SimTruth, WheelsetState
 from railsense.core.track import Trail
-from railsense.pipeline.replay import replay
-from railsense.surface.labelled import NOTES_FILE, DatasetNotes
+from railsense.pipeline.replay import Run, replay
+from railsense.recordings.pictures import write_png
+from railsense.surface.labelled import MIN_PICTURES, NOTES_FILE, DatasetNotes
 
 BAND_EDGES = (0.07, 0.14, 0.24)  # between what is usual for leaves, oil, water and dry rail
-BANDS = [f"mu_{low:.2f}-{high:.2f}" for low, high in pairwise((0, *BAND_EDGES, 0.8))]
+BANDS = [f"mu_{low:.2f}-{high:.2f}" for low, high in pairwise((0, *BAND_EDGES, MAX_MU))]
 SPACING_M = 1.0  # closer patches show the same rail
-MIN_PATCHES = 5  # that training needs of a class
+
+
+def band_of(mu_max: float) -> str:
+    return BANDS[bisect_right(BAND_EDGES, mu_max)]
 
 
 def labelled_patches(samples: Iterable[Any], config: Config) -> Iterator[tuple[RailPatch, float]]:
@@ -57,28 +60,21 @@ def harvest(bags: Sequence[Path], folder: Path, config: Config, progress: Callab
     found: dict[str, list[float]] = defaultdict(list)
     simulated = False
 
-    def watched(samples: Iterator[Any], report: Callable[[], None]) -> Iterator[Any]:
+    def watched(run: Run, number: int) -> Iterator[Any]:
         nonlocal simulated
-        for count, sample in enumerate(samples):
+        for sample in run.reporting(lambda share: progress((number + share) / len(bags))):
             simulated = simulated or type(sample) is SimTruth
-            if not count % 256:
-                report()
             yield sample
 
     with atomic(folder) as scratch:
         for number, bag in enumerate(bags):
+            run_name = f"{number:03d}-{bag.resolve().stem}"
             with replay(bag, config) as run:
-
-                def report(number: int = number, share: Callable[[], float] = run.progress) -> None:
-                    progress((number + share()) / len(bags))
-
-                for index, (patch, mu_max) in enumerate(labelled_patches(watched(run.samples, report), config)):
-                    band = BANDS[bisect_right(BAND_EDGES, mu_max)]
+                for index, (patch, mu_max) in enumerate(labelled_patches(watched(run, number), config)):
+                    band = band_of(mu_max)
                     found[band].append(mu_max)
-                    path = scratch / band / f"{number:03d}-{bag.resolve().stem}" / f"{index:07d}-mu{mu_max:.3f}.png"
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_bytes(cv2.imencode(".png", patch.image)[1].tobytes())
-        kept = {band: values for band, values in sorted(found.items()) if len(values) >= MIN_PATCHES}
+                    write_png(scratch / band / run_name / f"{index:07d}-mu{mu_max:.3f}.png", patch.image)
+        kept = {band: values for band, values in sorted(found.items()) if len(values) >= MIN_PICTURES}
         if not kept:
             raise InputError(
                 f"{', '.join(map(str, bags))}: nothing to harvest; it takes camera frames of rail on which the first "

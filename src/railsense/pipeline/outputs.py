@@ -20,13 +20,11 @@ def write_tables(
         writers = {
             table.sample: stack.enter_context(table.writer(path, run.axle_names)) for table, path in paths.items()
         }
-        for count, sample in enumerate(run.samples):
+        for sample in run.reporting(progress):
             if write := writers.get(type(sample)):
                 write(sample)
             if watcher:
                 watcher(sample)
-            if not count % 256:
-                progress(run.progress())
 
 
 def write_folder(run: Run, folder: Path, title: str, config: Config, progress: Progress) -> Path:

@@ -29,6 +29,13 @@ class Run(NamedTuple):
     progress: Callable[[], float]
     axle_names: Sequence[str] = ()
 
+    def reporting(self, report: Callable[[float], None]) -> Iterator[Any]:
+        """The samples, with the share done reported now and then."""
+        for count, sample in enumerate(self.samples):
+            yield sample
+            if not count % 256:
+                report(self.progress())
+
 
 def is_bag(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() in (".mcap", ".db3")

@@ -40,6 +40,11 @@ def read_picture(path: Path) -> Pixels:
         raise InputError(f"{path}: {error}") from error
 
 
+def write_png(path: Path, pixels: Pixels) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
+
+
 def decode_picture(source: Path | BytesIO) -> Pixels:
     """As `read_picture`, but an error gives only the cause. The content decides the format."""
     try:

@@ -27,8 +27,8 @@ def seconds(stamp_ns: int) -> str:
     return f"{'-' if stamp_ns < 0 else ''}{whole}.{str(NS + fraction)[1:].rstrip('0') or '0'}"
 
 
-def _axle_name(index: int, names: Sequence[str]) -> str:
-    return text_cell(names[index]) if index < len(names) else str(index)
+def axle_name(index: int, names: Sequence[str]) -> str:
+    return names[index] if index < len(names) else str(index)
 
 
 def _adhesion_rows(estimate: AdhesionEstimate, names: Sequence[str]) -> str:
@@ -40,7 +40,7 @@ def _adhesion_rows(estimate: AdhesionEstimate, names: Sequence[str]) -> str:
             main = (_MAIN % (mu, creep, mu_max, low, high)).replace("nan", "")
             more = (_MORE % (estimate.distance_m, peak_creep, used, effort_n)).replace("nan", "")
             verdict = f"{'true' if valid else 'false'},{text_cell(reason)}"
-            rows += f"{time_s},{_axle_name(index, names)},{main},{verdict},{more},{text_cell(surface)}\n"
+            rows += f"{time_s},{text_cell(axle_name(index, names))},{main},{verdict},{more},{text_cell(surface)}\n"
     return rows
 
 
@@ -52,7 +52,7 @@ def _event_row(event: AdhesionEvent, names: Sequence[str]) -> str:
     stamp_ns, kind, axle, distance_m, latitude, longitude, speed_m_s, before, mu, surface = event
     numbers = f"{distance_m:.1f},{latitude:.6f},{longitude:.6f},{speed_m_s:.2f},{before:.4f},{mu:.4f}"
     return (
-        f"{seconds(stamp_ns)},{text_cell(kind)},{_axle_name(axle, names)},"
+        f"{seconds(stamp_ns)},{text_cell(kind)},{text_cell(axle_name(axle, names))},"
         f"{numbers.replace('nan', '')},{text_cell(surface)}\n"
     )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from railsense.core.samples import NS, AdhesionEvent
+from railsense.recordings.results import axle_name
 from railsense.report.page import write_page
 from railsense.report.run_charts import run_charts
 from railsense.report.run_summary import RunSummary
@@ -28,7 +29,7 @@ def write_run_report(summary: RunSummary, title: str, path: Path) -> None:
         simulated=summary.simulated,
         model_simulated=summary.model_simulated,
         has_axles=bool(samples),
-        axle=_axle_name(summary, 0),
+        axle=axle_name(0, summary.axle_names),
         figures=_figures(summary) if samples else [(f"{frames:,}", "camera frames"), ("none", "axle signals")],
         events=[_event(summary, event) | {"still": still} for event, still in summary.events],
         events_left_out=summary.event_counts.total() - len(summary.events),
@@ -57,10 +58,6 @@ def _figures(summary: RunSummary) -> list[tuple[str, str]]:
     return figures
 
 
-def _axle_name(summary: RunSummary, index: int) -> str:
-    return summary.axle_names[index] if index < len(summary.axle_names) else str(index)
-
-
 def _event(summary: RunSummary, event: AdhesionEvent) -> dict[str, Any]:
     time = f"{(event.stamp_ns - (summary.first_ns or 0)) / NS:,.1f} s"
     if event.stamp_ns > CALENDAR_NS:
@@ -72,7 +69,7 @@ def _event(summary: RunSummary, event: AdhesionEvent) -> dict[str, Any]:
         "time": time,
         "place": f"{event.distance_m:,.0f} m{fix}",
         "speed": f"{abs(event.speed_m_s) * 3.6:.0f} km/h",
-        "axle": _axle_name(summary, event.axle),
+        "axle": axle_name(event.axle, summary.axle_names),
         "change": f"{event.mu_before:.3f} \N{RIGHTWARDS ARROW} {event.mu:.3f}",
         "surface": event.surface,
     }

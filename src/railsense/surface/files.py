@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
-
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.files import atomic
 from railsense.core.samples import NS, UNKNOWN, Frame, Pixels, RailPatch
-from railsense.recordings.pictures import picture_files, read_picture
+from railsense.recordings.pictures import picture_files, read_picture, write_png
 from railsense.recordings.video import VideoReader, is_video
 from railsense.surface.card import ModelCard
 from railsense.surface.ingest import CameraIngest
@@ -50,7 +48,7 @@ class PatchFolder:
         name = self._names.setdefault(source, f"{len(self._names) + 1:04}-{source.stem}")
         file = f"{name}.png" if result.frame is None else f"{name}/{result.frame:06}.png"
         with atomic(self._folder / result.verdict.label / file) as scratch:
-            scratch.write_bytes(cv2.imencode(".png", result.patch)[1].tobytes())
+            write_png(scratch, result.patch)
 
 
 def find_sources(paths: Sequence[Path], *, patches: bool) -> list[Source]:

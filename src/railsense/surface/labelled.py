@@ -15,6 +15,7 @@ from railsense.surface.card import Adhesion
 from railsense.surface.ingest import PATCH_COLUMNS, PATCH_ROWS, extract_patch
 
 NOTES_FILE = "dataset.json"
+MIN_PICTURES = 5  # that training needs of a class: one for each fifth of the split
 
 Warn = Callable[[str], None]
 Progress = Callable[[float], None]

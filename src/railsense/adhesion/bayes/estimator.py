@@ -10,6 +10,7 @@ from railsense.adhesion.bayes.posterior import Posterior, prior_heights, quantil
 from railsense.adhesion.evidence import Evidence
 from railsense.adhesion.lookout import typical
 from railsense.adhesion.verdict import Verdict
+from railsense.core.contact import MAX_MU
 from railsense.core.samples import LONG_AGO_NS, NS, UNKNOWN, SurfaceCondition
 
 PEAK_SEEN = "peak seen"
@@ -22,7 +23,6 @@ LEAN = 0.35  # the quantile that is given as the estimate: too high is worse tha
 GAIN_MARGIN = 0.045
 UNSEEN_MARGIN = 0.1
 EXTRAPOLATION_MARGIN = 0.4
-MAX_MU = 0.8
 
 
 class BayesEstimator:

@@ -1,6 +1,6 @@
 """The paper's rule bases (Tables 1 and 2) and its Eqs 6 and 7, in scikit-fuzzy.
 
-Only scripts/fit_fuzzy.py and the tests import this. The product reads the table that the script makes of it.
+The estimator does not import this: it reads the table that scripts/fit_fuzzy.py makes of it.
 """
 
 import operator

@@ -14,6 +14,7 @@ from railsense.core.errors import InputError
 from railsense.core.files import atomic
 from railsense.core.samples import SURFACES, UNKNOWN, Pixels
 from railsense.recordings.encodings import FrameView
+from railsense.recordings.pictures import write_png
 from railsense.sim.camera.camera import RailCamera
 from railsense.sim.camera.clutter import clutter
 from railsense.sim.camera.paint import Field, blur
@@ -134,9 +135,7 @@ def _write_run(folder: Path, count: int, whole_frames: bool, seed: int) -> int:
     for label, number, picture in _pictures(seed, count, whole_frames):
         if picture.std(axis=(0, 1)).max() < 0.5:  # a blank one could turn up in two classes
             continue
-        path = folder / label / f"run-{seed:07}" / f"{number:03}.png"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
+        write_png(folder / label / f"run-{seed:07}" / f"{number:03}.png", picture)
         written += 1
     return written
 

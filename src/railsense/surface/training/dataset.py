@@ -14,11 +14,19 @@ from railsense.core.errors import InputError
 from railsense.core.samples import SURFACES, UNKNOWN, Pixels
 from railsense.recordings.pictures import read_picture
 from railsense.surface.card import Preprocessing
-from railsense.surface.labelled import NOTES_FILE, LabelledFile, Progress, Warn, labelled_files, read_notes, view_of
+from railsense.surface.labelled import (
+    MIN_PICTURES,
+    NOTES_FILE,
+    LabelledFile,
+    Progress,
+    Warn,
+    labelled_files,
+    read_notes,
+    view_of,
+)
 from railsense.surface.model import resized
 from railsense.surface.training.settings import Settings
 
-MIN_PICTURES = 5  # a class; one for each fifth of the split
 MAX_CLASSES = 100
 MAX_PIXEL_BYTES = 16_000_000_000
 

@@ -73,18 +73,6 @@ class Settings(Section):
         }
 
 
-_SHARED_WITH_TEACHER = (
-    "mixed_precision",
-    "epochs",
-    "batch_size",
-    "whole_frame",
-    "frame_size",
-    "seed",
-    "fold",
-    "device",
-    "threads",
-)
-
 RECIPES: dict[Recipe, dict[str, Any]] = {
     "quick": {"frozen": True, "mixed_precision": False, "epochs": 60, "learning_rate": 2.0},
     "distil": {"teacher": "inception_v3.tv_in1k"},
