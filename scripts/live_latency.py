@@ -1,5 +1,6 @@
 """Play a vehicle's drivers against a running `railsense-live onboard`, and print how quickly frames are answered."""
 
+import os
 import time
 
 import numpy as np
@@ -24,6 +25,7 @@ def frames() -> list[Image]:
 
 
 def main() -> None:
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     rclpy.init()
     node, images = rclpy.create_node("drivers"), frames()
     camera = node.create_publisher(Image, "camera/image_raw", qos_profile_sensor_data)
