@@ -6,7 +6,8 @@ find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 
 ament_python_install_package(${PROJECT_NAME})
-foreach(node camera_ingest surface_classifier wheelset_observer adhesion_fusion simulator bag_player)
+foreach(node camera_ingest surface_classifier wheelset_observer adhesion_fusion wheelset_classifier grease_sensor
+    carriage_recognizer simulator bag_player)
   install(PROGRAMS programs/node DESTINATION lib/${PROJECT_NAME} RENAME ${node})
 endforeach()
 install(PROGRAMS programs/railsense-live DESTINATION bin)

@@ -2,7 +2,7 @@
 
 import sys
 
-from railsense.cli import adhesion, bench, dataset, harvest, runs, surface
+from railsense.cli import adhesion, bench, carriage, dataset, doctor, fleet, grease, harvest, runs, surface, wheelset
 from railsense.cli.common import exit_status, new_app
 
 app = new_app("Rail grip from a locomotive's camera and axle signals. Advisory only: not a certified safety function.")
@@ -10,9 +10,14 @@ app.command()(runs.demo)
 app.command()(runs.sim)
 app.command()(runs.replay)
 app.command()(runs.report)
+app.command()(fleet.fleet)
 app.command()(bench.bench)
+app.command()(doctor.doctor)
 app.add_typer(adhesion.app, name="adhesion")
 app.add_typer(surface.app, name="surface")
+app.add_typer(wheelset.app, name="wheelset")
+app.add_typer(grease.app, name="grease")
+app.add_typer(carriage.app, name="carriage")
 surface.app.command()(dataset.render)
 surface.app.command()(harvest.harvest)
 

@@ -26,16 +26,14 @@ def demo(
     config: ConfigOption = None,
 ) -> None:
     """Simulate a run, replay it and write a report. Needs no ROS."""
-    from railsense.messages.topics import INPUTS
     from railsense.pipeline.chain import run_in_order
     from railsense.pipeline.outputs import write_folder
     from railsense.pipeline.replay import Run
-    from railsense.sim.scenario import load_scenario
-    from railsense.sim.simulation import Simulation
+    from railsense.sim.kinds import open_scenario
 
     settings = configure(config, method)
-    simulation = Simulation(load_scenario("demo", seed), settings)
-    run = Run(run_in_order(simulation, INPUTS, settings), lambda: simulation.progress)
+    simulation = open_scenario("demo", settings, seed)
+    run = Run(run_in_order(simulation, simulation.topics, settings), lambda: simulation.progress)
     with progress("Simulating") as advance:
         report = write_folder(run, output, "Demo run", settings, advance)
     print(report.resolve())
@@ -53,11 +51,10 @@ def sim(
     from railsense.messages.codec import encode
     from railsense.messages.topics import BY_SAMPLE
     from railsense.recordings.bags import BagWriter, refuse_existing
-    from railsense.sim.scenario import load_scenario
-    from railsense.sim.simulation import Simulation
+    from railsense.sim.kinds import open_scenario
 
     refuse_existing(output)
-    simulation = Simulation(load_scenario(scenario, seed, seconds), configure(config))
+    simulation = open_scenario(scenario, configure(config), seed, seconds)
     with progress("Simulating") as advance, atomic(output) as scratch, BagWriter(scratch) as bag:
         for sample in simulation:
             bag.write(BY_SAMPLE[type(sample)], sample.stamp_ns, encode(sample))

@@ -15,6 +15,10 @@ class Stage:
         """Let the stage notice silence. `now_ns` is the driver's clock, which need not be the stamps' clock."""
         return ()
 
+    def finish(self) -> Sequence[Any]:
+        """The input has ended: the results that were still being gathered."""
+        return ()
+
     def status(self) -> dict[str, str]:
-        """Facts for diagnostics, such as the model in use."""
+        """Facts for diagnostics, such as the model in use. One named `warning` raises the level."""
         return {}

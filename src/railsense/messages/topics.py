@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from railsense.core import samples
+from railsense.core.samples import carriage, fleet, grease, wheelset
 
 
 class Topic(NamedTuple):
@@ -30,9 +31,16 @@ AHEAD = _ours("surface/ahead", samples.SurfaceAhead)
 WHEELSET = _ours("wheelset/state", samples.WheelsetState)
 ESTIMATE = _ours("adhesion/estimate", samples.AdhesionEstimate)
 EVENT = _ours("adhesion/event", samples.AdhesionEvent)
+TWIST = _ours("wheelset/twist", wheelset.TwistBatch, "signal")
+CONDITION = _ours("wheelset/condition", wheelset.WheelsetCondition)
+READINGS = _ours("grease/readings", grease.GreaseReadings, "signal")
+SEGMENT = _ours("grease/segment", grease.GreaseSegment)
+STRIP = Topic("carriage/strip", "sensor_msgs/msg/Image", carriage.ScanStrip, "signal")
+RECOGNITION = _ours("carriage/recognition", carriage.CarriageRecognition)
+HOTSPOT = _ours("adhesion/hotspot", fleet.HotspotAhead)
 TRUTH = _ours("sim/truth", samples.SimTruth)
 
-INPUTS = (IMAGE, COMPRESSED, AXLES, SPEED, STATUS, GNSS, CALIBRATION)
-RESULTS = (PATCH, SURFACE, AHEAD, WHEELSET, ESTIMATE, EVENT)
+INPUTS = (IMAGE, COMPRESSED, AXLES, SPEED, STATUS, GNSS, CALIBRATION, TWIST, READINGS, STRIP)
+RESULTS = (PATCH, SURFACE, AHEAD, WHEELSET, ESTIMATE, EVENT, HOTSPOT, CONDITION, SEGMENT, RECOGNITION)
 ALL = (*INPUTS, *RESULTS, TRUTH)
 BY_SAMPLE = {topic.sample: topic for topic in ALL}

@@ -1,6 +1,7 @@
 """The stages joined by their topics in one thread, as the live nodes are joined by DDS."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from railsense.core.config import Config
@@ -13,21 +14,29 @@ TICK_NS = 50_000_000
 def stages_fed_by(topics: Collection[Topic]) -> list[StageSpec]:
     available, specs = set(topics), []
     for spec in STAGES:
-        if available.intersection(spec.inputs):
+        if available.intersection(spec.needs):
             specs.append(spec)
             available.update(spec.outputs)
     return specs
 
 
+def _by_input(takers: Mapping[StageSpec, Any]) -> dict[type, list[Any]]:
+    by_input: dict[type, list[Any]] = {}
+    for spec, taker in takers.items():
+        for topic in spec.inputs:
+            by_input.setdefault(topic.sample, []).append(taker)
+    return by_input
+
+
 def run_as_recorded(arrivals: Iterable[tuple[int, Any]], topics: Collection[Topic], config: Config) -> Iterator[Any]:
     """Every input and result, from samples that come with the time at which they arrived."""
     runners = {spec: Runner(spec, config) for spec in stages_fed_by(topics)}
-    takers = {topic.sample: runner for spec, runner in runners.items() for topic in spec.inputs}
+    takers = _by_input(runners)
 
     def spread(samples: Iterable[Any], now_ns: int) -> Iterator[Any]:
         for sample in samples:
             yield sample
-            if runner := takers.get(type(sample)):
+            for runner in takers.get(type(sample), ()):
                 yield from spread(runner.feed(sample, now_ns), now_ns)
 
     now_ns = ticked_ns = 0
@@ -44,10 +53,10 @@ def run_as_recorded(arrivals: Iterable[tuple[int, Any]], topics: Collection[Topi
 def run_in_order(samples: Iterable[Any], topics: Collection[Topic], config: Config) -> Iterator[Any]:
     """The same for samples that are already in stamp order, as a table's are."""
     stages = {spec: build(spec, config) for spec in stages_fed_by(topics)}
-    takers = {topic.sample: stage.push for spec, stage in stages.items() for topic in spec.inputs}
-    for first in samples:
+    takers = _by_input({spec: stage.push for spec, stage in stages.items()})
+    for first in chain(samples, (result for stage in stages.values() for result in stage.finish())):
         queue = [first]
         for sample in queue:
-            if push := takers.get(type(sample)):
+            for push in takers.get(type(sample), ()):
                 queue += push(sample)
         yield from queue

@@ -20,6 +20,11 @@ class StageSpec(NamedTuple):
     sections: tuple[str, ...]  # of the config, which the node exposes as parameters
     either: bool = False  # the inputs carry the same thing, and one is enough
 
+    @property
+    def needs(self) -> tuple[Topic, ...]:
+        """The stage can do nothing without one of these. Its other inputs are optional."""
+        return self.inputs if self.either else self.inputs[-1:]
+
 
 INGEST = StageSpec(
     "camera_ingest",
@@ -47,10 +52,31 @@ FUSION = StageSpec(
     "adhesion_fusion",
     "railsense.adhesion.fusion:AdhesionFusion",
     (topics.SURFACE, topics.WHEELSET),
-    (topics.ESTIMATE, topics.EVENT, topics.AHEAD),
-    ("vehicle", "camera", "adhesion"),
+    (topics.ESTIMATE, topics.EVENT, topics.AHEAD, topics.HOTSPOT),
+    ("vehicle", "camera", "adhesion", "fleet"),
 )
-STAGES = (INGEST, CLASSIFIER, OBSERVER, FUSION)  # each after those that feed it
+WHEELSET = StageSpec(
+    "wheelset_classifier",
+    "railsense.wheelset.stage:WheelsetClassifier",
+    (topics.ESTIMATE, topics.TWIST),
+    (topics.CONDITION,),
+    ("wheelset",),
+)
+GREASE = StageSpec(
+    "grease_sensor",
+    "railsense.grease.stage:GreaseSensor",
+    (topics.GNSS, topics.READINGS),
+    (topics.SEGMENT,),
+    ("grease",),
+)
+CARRIAGE = StageSpec(
+    "carriage_recognizer",
+    "railsense.carriage.stage:CarriageRecognizer",
+    (topics.STRIP,),
+    (topics.RECOGNITION,),
+    ("carriage",),
+)
+STAGES = (INGEST, CLASSIFIER, OBSERVER, FUSION, WHEELSET, GREASE, CARRIAGE)  # each after those that feed it
 
 
 def build(spec: StageSpec, config: Config) -> Stage:
@@ -79,7 +105,7 @@ class Runner:
         return [*self._push(self._order.release(now_ns)), *self.stage.tick(now_ns)]
 
     def flush(self) -> Sequence[Any]:
-        return self._push(self._order.release(2**63))
+        return [*self._push(self._order.release(2**63)), *self.stage.finish()]
 
     def _push(self, samples: Sequence[Any]) -> list[Any]:
         return [result for sample in samples for result in self.stage.push(sample)]

@@ -92,6 +92,8 @@ class Scenario(Section):
     driver: tuple[Step, ...] = Field(min_length=1)
     sensors: Sensors = Sensors()
     camera: Camera = Camera()
+    also: tuple[Literal["wheelset", "grease", "carriage"], ...] = ()
+    """Further sensors: axle twist, flange grease, and a wayside camera that watches the train go by."""
 
 
 def load_scenario(name: str | Path, seed: int | None = None, seconds: float | None = None) -> Scenario:

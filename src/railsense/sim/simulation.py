@@ -2,7 +2,8 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pkgutil import resolve_name
 from typing import Any
 
 import cv2
@@ -11,15 +12,23 @@ import numpy as np
 from railsense.core.config import Config
 from railsense.core.samples import NS, AxleSample, CompressedFrame, Frame, GnssFix, SpeedSample, VehicleStatus
 from railsense.core.track import EARTH_RADIUS_M
+from railsense.messages import topics
+from railsense.messages.topics import Topic
 from railsense.sim.camera import RailCamera
 from railsense.sim.locomotive import Locomotive
 from railsense.sim.scenario import Scenario
+from railsense.sim.source import Motion, Rider
 
 ORIGIN = (39.4, 113.3)  # the track runs north from here
 GNSS_NOISE_M = 1.5
 STATUS_RATE_HZ = 10
 # Resolution of wheel speed (rad/s), torque (N m) and ground speed (m/s).
 WHEEL_STEP, TORQUE_STEP, SPEED_STEP = 0.01, 10.0, 0.005
+RIDERS = {
+    "wheelset": "railsense.sim.wheelset:TwistRider",
+    "grease": "railsense.sim.grease:GreaseRider",
+    "carriage": "railsense.sim.carriage:WaysideRider",
+}
 
 
 class Simulation:
@@ -38,6 +47,12 @@ class Simulation:
         self._speeds_m_s = deque([self._locomotive.speed_m_s], maxlen=delay + 1)
         self._camera = RailCamera(camera.width, camera.height, scenario.seed) if camera.rate_hz else None
         self._status = (False, False)
+        self._riders: list[Rider] = [resolve_name(RIDERS[name])(scenario.seed, config) for name in scenario.also]
+        self.topics: Sequence[Topic] = [
+            *([topics.COMPRESSED if camera.jpeg else topics.IMAGE] if self._camera else []),
+            *(topics.AXLES, topics.SPEED, topics.STATUS, topics.GNSS, topics.TRUTH),
+            *(topic for rider in self._riders for topic in rider.topics),
+        ]
 
     @property
     def progress(self) -> float:
@@ -69,6 +84,10 @@ class Simulation:
             samples += [locomotive.truth(stamp_ns), AxleSample(stamp_ns, wheels, torques)]
         if self._camera and self._due(self._scenario.camera.rate_hz):
             samples.append(self._frame(stamp_ns, self._camera))
+        if self._riders:
+            truth = locomotive.truth(stamp_ns)
+            motion = Motion(stamp_ns, truth.distance_m, truth.speed_m_s, truth.mu[0], truth.mu_max[0])
+            samples += [sample for rider in self._riders for sample in rider.step(motion)]
         return samples
 
     def _due(self, rate_hz: float) -> bool:

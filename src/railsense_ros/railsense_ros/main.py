@@ -17,6 +17,8 @@ ONBOARD = ("camera_ingest", "surface_classifier", "wheelset_observer", "adhesion
 LAUNCHES: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "onboard": (ONBOARD, ()),
     "sim": ((*ONBOARD, "simulator"), ("observer.keep_radii:=false",)),
+    "survey": (("grease_sensor",), ()),
+    "wayside": (("carriage_recognizer",), ()),
     "replay": ((*ONBOARD, "bag_player"), ("observer.keep_radii:=false", "use_sim_time:=true")),
 }
 

@@ -1,7 +1,10 @@
 """Nodes that stand in for the vehicle: the simulator, and a bag's sensors."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +18,14 @@ from railsense.messages import topics
 from railsense.messages.topics import Topic
 from railsense.pipeline.replay import find_inputs
 from railsense.recordings.bags import BagReader
+from railsense.sim.kinds import open_scenario
 from railsense_ros.base import RailsenseNode
 
 PERIOD_S = 0.005
 DISCOVERY_S = 15.0  # the longest wait for the other nodes
 SETTLE_S = 1.0  # for them to find each other too, and at the end for the last results
 MAX_BURST = 12
+WARM_UP_SAMPLES = 100
 
 
 class SourceNode(RailsenseNode):
@@ -69,17 +74,13 @@ class SourceNode(RailsenseNode):
 
 class SimulatorNode(SourceNode):
     def __init__(self) -> None:
-        from railsense.sim.scenario import load_scenario  # the onboard nodes need none of Numba's start-up time
-        from railsense.sim.simulation import Simulation
-
         super().__init__("simulator", ["vehicle"])
         seed, seconds = self.plain_parameter("seed", -1), self.plain_parameter("seconds", 0.0)
         name = str(self.plain_parameter("scenario", "demo"))
-        scenario = load_scenario(name, None if seed == -1 else seed, seconds or None)
-        self._simulation = Simulation(scenario, self.config)
-        self._simulation.step()  # compiles, before the clock runs
-        frames = [topics.COMPRESSED if scenario.camera.jpeg else topics.IMAGE] if scenario.camera.rate_hz else []
-        self.start([*frames, topics.AXLES, topics.SPEED, topics.STATUS, topics.GNSS, topics.TRUTH])
+        self._open = partial(open_scenario, name, self.config, None if seed == -1 else seed, seconds or None)
+        deque(islice(self._open(), WARM_UP_SAMPLES), maxlen=0)  # compiles, before the clock runs
+        self._simulation = self._open()
+        self.start(list(self._simulation.topics))
 
     def arrivals(self) -> Iterator[tuple[int, Any]]:
         self._simulation.start_ns = 0 if self.drives_clock else self.now_ns()

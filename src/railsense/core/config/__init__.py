@@ -7,9 +7,15 @@ from typing import Any, Literal
 from railsense.core.config.adhesion import AdhesionConfig, ObserverConfig
 from railsense.core.config.base import Section
 from railsense.core.config.camera import CameraConfig
+from railsense.core.config.carriage import CarriageConfig
+from railsense.core.config.fleet import FleetConfig
+from railsense.core.config.grease import GreaseConfig
 from railsense.core.config.loading import locate, read_yaml, validate
 from railsense.core.config.surface import SurfaceConfig
 from railsense.core.config.vehicle import VehicleConfig
+from railsense.core.config.wheelset import WheelsetConfig
+
+FILE_KEYS = ("model", "source", "library", "map", "applicators", "folder")  # in any section
 
 
 class Config(Section):
@@ -20,6 +26,10 @@ class Config(Section):
     surface: SurfaceConfig = SurfaceConfig()
     observer: ObserverConfig = ObserverConfig()
     adhesion: AdhesionConfig = AdhesionConfig()
+    wheelset: WheelsetConfig = WheelsetConfig()
+    grease: GreaseConfig = GreaseConfig()
+    carriage: CarriageConfig = CarriageConfig()
+    fleet: FleetConfig = FleetConfig()
     topics: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
     """A bag's topic names, as `ours: theirs`."""
     columns: dict[str, str] = {}  # noqa: RUF012
@@ -43,5 +53,11 @@ def load_config(name: str | Path | None = None) -> Config:
     path = locate(name, "vehicles")
     config = validate(Config, read_yaml(path), path)
     # A launch file's nodes run in whatever folder it was started from.
-    files = {"surface.model": config.surface.model, "camera.source": config.camera.source}
+    files = {
+        f"{section}.{key}": value
+        for section, values in config
+        if isinstance(values, Section)
+        for key, value in values
+        if key in FILE_KEYS
+    }
     return config.override({key: str(path.parent / Path(name).expanduser()) for key, name in files.items() if name})

@@ -1,0 +1,5 @@
+"""`railsense carriage`."""
+
+from railsense.cli.common import new_app
+
+app = new_app()

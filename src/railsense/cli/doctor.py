@@ -1,0 +1,5 @@
+"""`railsense doctor`."""
+
+
+def doctor() -> None:
+    raise NotImplementedError

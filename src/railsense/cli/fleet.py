@@ -1,0 +1,5 @@
+"""`railsense fleet`."""
+
+
+def fleet() -> None:
+    raise NotImplementedError

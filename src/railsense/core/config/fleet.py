@@ -1,0 +1,5 @@
+from railsense.core.config.base import Section
+
+
+class FleetConfig(Section):
+    pass

@@ -1,0 +1,20 @@
+"""The samples of the axle-twist classifier."""
+
+from collections.abc import Sequence
+from math import nan
+from typing import NamedTuple
+
+
+class TwistBatch(NamedTuple):
+    stamp_ns: int
+    period_s: float
+    twist_rad: Sequence[float]
+    speed_m_s: float = nan
+    torque_nm: float = nan
+
+
+class WheelsetCondition(NamedTuple):
+    stamp_ns: int
+    label: str
+    confidence: float
+    reason: str = ""

@@ -1,0 +1,29 @@
+"""Opens a scenario file with the simulator that its `kind` names."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+
+from railsense.core.config import Config
+from railsense.core.config.loading import locate, read_yaml, validate
+from railsense.core.errors import InputError, suggest
+from railsense.sim.source import Source
+
+# Each kind's scenario model and simulator.
+KINDS = {
+    "locomotive": ("railsense.sim.scenario:Scenario", "railsense.sim.simulation:Simulation"),
+    "wheelset": ("railsense.sim.wheelset:WheelsetScenario", "railsense.sim.wheelset:WheelsetSimulation"),
+    "survey": ("railsense.sim.grease:SurveyScenario", "railsense.sim.grease:SurveySimulation"),
+    "wayside": ("railsense.sim.carriage:WaysideScenario", "railsense.sim.carriage:WaysideSimulation"),
+}
+
+
+def open_scenario(name: str | Path, config: Config, seed: int | None = None, seconds: float | None = None) -> Source:
+    """A scenario file, or a shipped one by name."""
+    path = locate(name, "scenarios")
+    values = read_yaml(path) | {
+        key: value for key, value in {"seed": seed, "seconds": seconds}.items() if value is not None
+    }
+    if (kind := str(values.pop("kind", "locomotive"))) not in KINDS:
+        raise InputError(f"{path}: kind: {kind} is unknown; {suggest(kind, KINDS)}")
+    model, simulator = map(resolve_name, KINDS[kind])
+    return simulator(validate(model, values, path), config)

@@ -1,0 +1,4 @@
+std_msgs/Header header
+string label
+float64 confidence
+string reason
