@@ -1,4 +1,7 @@
-"""Position along the track: signed distance, what lies where, and GNSS."""
+"""Position along the track: signed distance, what lies where, and GNSS.
+
+Whole runs of fixes, as arrays, are the business of `plane`, `fixes` and `line`.
+"""
 
 import math
 from bisect import bisect_left

@@ -1,0 +1,131 @@
+"""A track's centre line, with chainage along it."""
+
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from railsense.core.track.fixes import noise_m, pieces, runs
+from railsense.core.track.plane import Floats, Plane
+
+STEP_M = 5.0
+SMOOTHING_M = 70.0
+
+
+class Projection(NamedTuple):
+    chainage_m: Floats  # NaN for a point that is out of reach, or beyond an end
+    left_m: Floats  # of the line, looking towards increasing chainage
+    direction: Floats  # unit vectors towards increasing chainage
+
+
+class CentreLine:
+    def __init__(self, plane: Plane, chainage_m: Floats, points: Floats) -> None:
+        """Chainage increases. Points are NaN where the track's position is not known."""
+        self.plane, self.chainage_m, self.points = plane, chainage_m, points
+
+    @classmethod
+    def from_odometer(cls, plane: Plane, chainage_m: Floats, points: Floats) -> Self:
+        """From fixes whose chainage is known, in any order and from any number of passes. Nodes are STEP_M apart."""
+        known = np.isfinite(chainage_m) & np.isfinite(points).all(axis=1)
+        along, points = _cell_medians(chainage_m[known], points[known])
+        if len(along) < 2:
+            return cls(plane, np.empty(0), np.empty((0, 2)))
+        nodes_m = STEP_M * np.arange(np.floor(along[0] / STEP_M), np.ceil(along[-1] / STEP_M) + 1)
+        nodes, labels = np.full((len(nodes_m), 2), np.nan), pieces(along, points)
+        sound = np.flatnonzero(labels >= 0)
+        for piece in np.split(sound, np.flatnonzero(np.diff(labels[sound])) + 1):
+            if len(piece) > 1:
+                start, end = np.searchsorted(nodes_m, along[piece[[0, -1]]])
+                start += start > 0 and np.isfinite(nodes[start - 1, 0])  # an empty node keeps pieces apart
+                nodes[start:end] = _smoothed(_interpolated(nodes_m[start:end], along[piece], points[piece]))
+        return cls(plane, nodes_m, nodes)
+
+    @classmethod
+    def from_fixes(cls, plane: Plane, times_s: Floats, points: Floats) -> Self:
+        """From one run in one direction, in time order. Chainage starts at 0, and crosses a gap in a straight line."""
+        sound = pieces(times_s, points) >= 0
+        times_s, points = times_s[sound], points[sound]
+        # Between fixes that are too close, as at a stop, noise would add length.
+        apart_m, kept = max(STEP_M, 15 * noise_m(times_s, points)), [0] * bool(len(points))
+        places = (points @ (1, 1j)).tolist()
+        for index, place in enumerate(places):
+            if abs(place - places[kept[-1]]) >= apart_m:
+                kept.append(index)
+        points = points[kept]
+        return cls.from_odometer(plane, np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T).cumsum(), points)
+
+    def points_at(self, chainage_m: ArrayLike) -> Floats:
+        """NaN in a gap. The line goes on straight for two steps beyond each end."""
+        wanted = np.asarray(chainage_m, float)
+        known = np.flatnonzero(np.isfinite(self.points[:, 0]))
+        if len(known) < 2:
+            return np.full((*wanted.shape, 2), np.nan)
+        along, points = self.chainage_m[known[0] : known[-1] + 1], self.points[known[0] : known[-1] + 1]
+        along = np.r_[3 * along[0] - 2 * along[1], along, 3 * along[-1] - 2 * along[-2]]
+        return _interpolated(
+            wanted, along, np.vstack([3 * points[0] - 2 * points[1], points, 3 * points[-1] - 2 * points[-2]])
+        )
+
+    def degrees_at(self, chainage_m: ArrayLike) -> tuple[Floats, Floats]:
+        return self.plane.degrees(self.points_at(chainage_m))
+
+    def degrees_between(self, start_m: float, end_m: float) -> tuple[Floats, Floats]:
+        """The latitudes and longitudes that draw a stretch."""
+        first, last = np.searchsorted(self.chainage_m, (start_m, end_m))
+        return self.degrees_at(np.r_[start_m, self.chainage_m[first:last], end_m])
+
+    def project(self, points: Floats, reach_m: float = 50.0) -> Projection:
+        """The nearest place on the line to each point."""
+        count = len(points)
+        result = Projection(np.full(count, np.nan), np.full(count, np.nan), np.full((count, 2), np.nan))
+        links, tree = self._links
+        asked = np.flatnonzero(np.isfinite(points).all(axis=1))
+        if not len(links) or not len(asked):
+            return result
+        apart_m, nearest = tree.query(points[asked], distance_upper_bound=reach_m + STEP_M)
+        asked, link = asked[np.isfinite(apart_m)], links[nearest[np.isfinite(apart_m)]]
+        step = self.points[link + 1] - self.points[link]
+        length_m = np.hypot(*step.T)
+        direction, offset = step / length_m[:, None], points[asked] - self.points[link]
+        share = (offset * direction).sum(axis=1) / length_m
+        left_m = direction[:, 0] * offset[:, 1] - direction[:, 1] * offset[:, 0]
+        beside = (np.abs(left_m) <= reach_m) & (np.abs(share - 0.5) <= 2)
+        chainage_m = self.chainage_m[link] + share * (self.chainage_m[link + 1] - self.chainage_m[link])
+        for target, values in zip(result, (chainage_m, left_m, direction), strict=True):
+            target[asked[beside]] = values[beside]
+        return result
+
+    def known_stretches(self) -> list[slice]:
+        return [slice(start, end) for start, end in runs(np.isfinite(self.points[:, 0]))]
+
+    @cached_property
+    def _links(self) -> tuple[Any, Any]:
+        from scipy.spatial import KDTree  # slow to import, and most surveys project nothing
+
+        links = np.flatnonzero(np.hypot(*np.diff(self.points, axis=0).T) > 0)
+        return links, KDTree((self.points[links] + self.points[links + 1]) / 2)
+
+
+def _interpolated(wanted: Floats, along: Floats, points: Floats) -> Floats:
+    return np.stack([np.interp(wanted, along, axis, left=np.nan, right=np.nan) for axis in points.T], axis=-1)
+
+
+def _cell_medians(along: Floats, points: Floats) -> tuple[Floats, Floats]:
+    """One fix a step of track, so that a stop or a second pass weighs no more than the rest."""
+    cells = np.floor(along / STEP_M)
+    _, starts, counts = np.unique(np.sort(cells), return_index=True, return_counts=True)
+    ordered = (values[np.lexsort((values, cells))] for values in (along, *points.T))
+    along, east, north = ((each[starts + (counts - 1) // 2] + each[starts + counts // 2]) / 2 for each in ordered)
+    return along, np.column_stack([east, north])
+
+
+def _smoothed(points: Floats) -> Floats:
+    """A moving parabola (Savitzky-Golay), which unlike a moving average does not cut the corners of curves."""
+    half = min(round(SMOOTHING_M / STEP_M / 2), (len(points) - 1) // 2)
+    if half < 2:
+        return points
+    basis = np.vander(np.arange(-half, half + 1), 3)
+    fit, width = basis @ np.linalg.pinv(basis), 2 * half + 1
+    middle = np.column_stack([np.convolve(axis, fit[half], "valid") for axis in points.T])
+    return np.vstack([fit[:half] @ points[:width], middle, fit[half + 1 :] @ points[-width:]])
