@@ -31,7 +31,7 @@ def encode(sample: Any) -> bytes:
     return bytes(typestore().serialize_cdr(_to_message(sample, name), name))
 
 
-def decode(topic: Topic, data: bytes, store: Typestore | None = None) -> Any:
+def decode(topic: Topic, data: bytes | memoryview, store: Typestore | None = None) -> Any:
     """`store` holds a bag's own definitions. A field that they lack takes the sample's default."""
     return _to_sample((store or typestore()).deserialize_cdr(data, topic.message), topic.sample)
 

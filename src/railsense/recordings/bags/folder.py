@@ -1,0 +1,107 @@
+"""The files of a bag, and what is missing from them."""
+
+import re
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+import yaml
+
+from railsense.core.errors import InputError
+from railsense.recordings.bags.mcap_file import McapFile
+from railsense.recordings.bags.sqlite_file import SqliteFile
+from railsense.recordings.bags.storage import BLOCK_BYTES, Storage, zstd
+
+METADATA = "metadata.yaml"
+_FORMATS = {".mcap": McapFile, ".db3": SqliteFile}
+
+
+def _format(path: Path) -> type[Storage] | None:
+    return _FORMATS.get(Path(path.name.lower().removesuffix(".zstd")).suffix)
+
+
+def _numbered(path: Path) -> list[str]:
+    """Sorts part_2 before part_10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]
+
+
+class BagFiles:
+    """Opens all that can be opened. The input is never changed: what must be unpacked goes into `scratch`."""
+
+    def __init__(self, path: Path, scratch: Path) -> None:
+        self._scratch = scratch
+        self._faults: list[str] = []
+        self.promised: int | None = None  # messages, by the metadata
+        self.storages: list[Storage] = []
+        path.stat()
+        for file in self._parts(path) if path.is_dir() else [path]:
+            try:
+                self.storages.append(self._open(file))
+            except (ValueError, sqlite3.Error) as error:
+                self._faults.append(f"{file.name} is {'unreadable: ' + str(error) if file.stat().st_size else 'empty'}")
+        if not self.storages:
+            raise InputError(f"{path}: not a readable ROS 2 bag: {'; '.join(self._faults[:4])}")
+
+    def faults(self) -> list[str]:
+        """Damage inside a file shows only once it has been read."""
+        faults = list(self._faults)
+        for storage in self.storages:
+            if storage.cut_off:
+                faults.append(f"{storage.path.name} is cut off")
+            if count := len(storage.damaged_parts):
+                faults.append(f"{storage.path.name} has {count} damaged chunk{'s' * (count > 1)}")
+        return faults
+
+    def _parts(self, folder: Path) -> list[Path]:
+        present = {file.name: file for file in folder.iterdir() if _format(file) and file.is_file()}
+        # A recorder that stopped while compressing leaves both, and the plain file is the whole one.
+        parts = {name.removesuffix(".zstd"): present[name] for name in sorted(present, reverse=True) if name[0] != "."}
+        if not parts:
+            inside = sorted(path.parent for path in folder.glob(f"*/{METADATA}"))
+            hint = f"; name one of the bags in it, such as {inside[0]}" if inside else ""
+            raise InputError(f"{folder}: not a ROS 2 bag: no .mcap or .db3 file in this folder{hint}")
+        listed = self._listed(folder / METADATA)
+        if listed & parts.keys():  # else the files have been renamed
+            self._faults += [f"{name} is missing" for name in sorted(listed - parts.keys())]
+            parts = {name: parts[name] for name in listed & parts.keys()}
+        return sorted(parts.values(), key=_numbered)
+
+    def _listed(self, path: Path) -> set[str]:
+        if not path.exists():
+            self._faults.append(f"no {METADATA}")
+            return set()
+        try:
+            loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+            facts = yaml.load(path.read_bytes(), loader)["rosbag2_bagfile_information"]
+            self.promised = int(facts["message_count"])
+            return {Path(name).name.removesuffix(".zstd") for name in facts["relative_file_paths"]}
+        except (yaml.YAMLError, LookupError, TypeError, ValueError):
+            self._faults.append(f"{METADATA} is unreadable")
+            return set()
+
+    def _open(self, file: Path) -> Storage:
+        kind = _format(file)
+        if not kind:
+            raise ValueError("neither .mcap nor .db3")
+        journals = [path for end in ("-wal", "-journal") if (path := Path(f"{file}{end}")).is_file()]
+        if file.suffix.lower() == ".zstd":
+            return kind(self._unpacked(file))
+        return kind(self._settled(file, journals) if any(path.stat().st_size for path in journals) else file)
+
+    def _unpacked(self, file: Path) -> Path:
+        """As far as it goes; the storage then finds that it is cut off."""
+        plain = self._scratch / file.stem
+        with zstd.open(file) as packed, plain.open("wb") as output, suppress(EOFError, zstd.ZstdError):
+            while data := packed.read1(BLOCK_BYTES):
+                output.write(data)
+        return plain
+
+    def _settled(self, file: Path, journals: list[Path]) -> Path:
+        """A copy, with the journal of a recorder that never closed it applied."""
+        for path in (file, *journals):
+            shutil.copyfile(path, self._scratch / path.name)
+        with closing(sqlite3.connect(self._scratch / file.name)) as database, suppress(sqlite3.DatabaseError):
+            database.execute("PRAGMA journal_mode = DELETE")
+        self._faults.append(f"{file.name} was never closed")
+        return self._scratch / file.name
