@@ -18,6 +18,8 @@ ROTATION: Units = {"rad/s": 1, "rpm": math.pi / 30, "Hz": math.tau, "deg/s": mat
 FORCE: Units = {"N": 1, "daN": 10, "kN": 1e3, "lbf": 4.448222}
 TORQUE: Units = {"Nm": 1, "kNm": 1e3}
 RATIO: Units = {"%": 0.01, "1": 1}
+LENGTH: Units = {"m": 1, "km": 1e3, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "mi": 1609.344, "ft": 0.3048, "in": 0.0254}
+VOLTAGE: Units = {"V": 1, "mV": 1e-3}
 
 
 class Found(NamedTuple):

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from railsense.core.errors import InputError
+from railsense.recordings import tables
+from railsense.recordings.tables import Table
+
+
+def read(path, fast):
+    try:
+        table = Table(path, "abc")
+        blocks = table.number_blocks([0, 2]) if fast else table.blocks()
+        return [str(row) for b in blocks for row in zip(b.lines, b.numbers(0), b.texts(1), b.numbers(2), strict=True)]
+    except InputError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize("cell", ["#DIV/0!", "#VALUE!", "#NAME?", "#WERT!", "######"])
+def test_a_spreadsheet_error_is_not_a_comment(tmp_path, cell, fast):
+    path = tmp_path / "t.csv"
+    path.write_text(f"a,b,c\n# a remark, with commas,\n#######\n#0.5,x,1\n0.5,x,1\n{cell},x,2\n")
+    assert f"line 6, column a: '{cell}' is not a number" in read(path, fast)
+
+
+def test_not_available_is_a_missing_value_in_the_first_column_too(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,c\n#N/A,x,2.5\n")
+    (block,) = Table(tmp_path / "t.csv", "abc").blocks()
+    assert np.isnan(block.numbers(0)[0])
+    assert block.numbers(2)[0] == 2.5
+
+
+PLAIN = ["0.5,x,1", "-2e3,,7.25", ",y,3", '"1.5","q",2', " 4, z, 5", "nan,x,inf"]
+ODD = ["", ",,", "# note", "a,b,c", "1,x", "1,x,2,", '1,"two\nlines",2', "NA,x,1", '1,5 in",2', "+1.,x,.5", "1 ,x,2 "]
+BAD = ["1,x,2,3", "one,x,2", "#REF!,x,1", "0x10,x,1"]
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.sampled_from(PLAIN * 4 + ODD), max_size=12),
+    st.sampled_from([None, None, *BAD]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.booleans(),
+    st.sampled_from([8, 30, 1000]),
+)
+def test_the_fast_reader_gives_the_same_rows_and_messages(tmp_path_factory, rows, bad, newline, european, chunk):
+    text = newline.join(["\ufeffTitle é", "a,b,c", "0.25,x,1", *rows, *([bad] if bad else []), "9,x,9", "1,x"])
+    path = tmp_path_factory.getbasetemp() / "same.csv"
+    path.write_bytes((text.replace(",", ";").replace(".", ",") if european else text).encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tables, "CHUNK_BYTES", chunk)
+        assert read(path, True) == read(path, False)
+
+
+@pytest.mark.parametrize("text", ["a,b,c\n0.5,x,1\n1.5,y,\n", "a;b;c\r\n0,5;x;1\r\n1,5;y;\r\n"])
+def test_plain_rows_are_never_split_into_cells(tmp_path, text):
+    (tmp_path / "t.csv").write_bytes(text.encode())
+    (block,) = Table(tmp_path / "t.csv", "abc").number_blocks([0, 2])
+    assert block.stamps(0) == [500_000_000, 1_500_000_000]
+    assert "_columns" not in vars(block)
