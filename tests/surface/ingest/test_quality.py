@@ -14,8 +14,8 @@ def camera():
     return RailCamera(WIDTH, HEIGHT, 4)
 
 
-def over_the_middle(picture, layer):
-    mask = cv2.circle(np.zeros((HEIGHT, WIDTH), np.float32), (WIDTH // 2, HEIGHT // 2), 150, 1, -1)
+def over_the_middle(picture, layer, radius_px=150):
+    mask = cv2.circle(np.zeros((HEIGHT, WIDTH), np.float32), (WIDTH // 2, HEIGHT // 2), radius_px, 1, -1)
     alpha = cv2.blur(mask, (30, 30))[..., None]
     return (picture * (1 - alpha) + layer * alpha).astype(np.uint8)
 
@@ -27,6 +27,7 @@ FAULTS = {
     "defocus": (lambda picture: cv2.GaussianBlur(picture, (0, 0), 6), "blurred"),
     "mud": (lambda picture: over_the_middle(picture, np.array([40, 55, 70])), "dirty lens"),
     "smear": (lambda picture: over_the_middle(picture, cv2.blur(picture, (70, 70))), "dirty lens"),
+    "drop": (lambda picture: over_the_middle(picture, cv2.blur(picture, (40, 40)), 85), "dirty lens"),
     "film": (lambda picture: cv2.convertScaleAbs(picture, alpha=0.1, beta=140), "dirty lens"),
 }
 
@@ -42,6 +43,12 @@ def test_a_fault_is_named_where_the_rails_place_is_known_and_refused_anywhere(ca
 
 def test_motion_blur_along_the_rail_is_no_fault(camera):
     picture = cv2.blur(camera.render(0, np.zeros_like), (1, 40))
+    assert extract_patch(picture, Config().camera).reason == ""
+
+
+@pytest.mark.parametrize("surface", [1, 2, 3, 4])
+def test_a_short_stretch_of_cover_is_not_taken_for_dirt_on_the_lens(camera, surface):
+    picture = camera.render(0, lambda metres: (np.abs(metres) < 0.05) * surface)
     assert extract_patch(picture, Config().camera).reason == ""
 
 

@@ -10,9 +10,11 @@ import pytest
 
 from railsense.core.config import Config
 from railsense.core.samples import SURFACES, Frame
+from railsense.evaluation.surface_drawn import splash
 from railsense.recordings.pictures import picture_files, read_picture
 from railsense.sim.camera import RailCamera
 from railsense.surface.ingest import CameraIngest, extract_patch
+from railsense.surface.ingest.geometry import Head
 
 CAMERAS = int(os.environ.get("RAILSENSE_TEST_CAMERAS", 10))
 SIZES = ((320, 180), (640, 360), (640, 480), (1280, 720), (1920, 1080))
@@ -114,6 +116,27 @@ def test_real_pictures_with_nothing_to_judge_are_refused(shared, photos):
 @pytest.mark.xfail(strict=True, reason="from close by, a plank between two straight cracks passes for a rail head")
 def test_bare_timber_sleepers_are_refused(photos):
     assert patches("timber sleepers", ground(photo for photo in photos if photo[0] in TIMBER)) <= 0.05
+
+
+def splashed(rng, picture, corners):
+    return splash(picture, corners.mean(axis=0), Head(corners).width_px, rng)
+
+
+def test_real_photos_through_a_splashed_lens_are_refused(photos):
+    rng = np.random.default_rng(2025)
+    single = [(picture, heads[0]) for name, picture, heads in photos if name[0] in "ci"]
+    assert patches("real, splashed", (splashed(rng, *one) for one in single for _ in range(CAMERAS // 25 + 1))) <= 0.15
+
+
+def test_rendered_frames_through_a_splashed_lens_are_refused():
+    def pictures():
+        for seed in range(71_000, 71_000 + CAMERAS):
+            camera, rng = RailCamera(*SIZES[seed % 3], seed, varied=True), np.random.default_rng(seed)
+            for k in range(len(SURFACES)):
+                picture = camera.render(k, lambda metres, k=k: np.full(metres.shape, k))
+                yield splashed(rng, picture, camera.head_corners(0.3))
+
+    assert patches("rendered, splashed", pictures()) <= 0.15
 
 
 @pytest.mark.parametrize("varied", [False, True])

@@ -1,5 +1,7 @@
 """Why a picture cannot be judged, by plain measures of light and sharpness. Each function gives a reason, or ""."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -19,6 +21,9 @@ _CLIPPED_LEVEL = 250
 _SOFT = 0.29  # the share of an edge's height that it climbs in one step, when blurred with a sigma of 1.4 steps
 _FAINT = 0.11  # the least step, as a share of the brightness, that counts as an edge
 _CLOSE_UP_PX = 240
+_MARGIN = 16  # samples beside the head, so that both of its edges are in view
+_STRETCH = np.ones((4, 1), np.uint8)  # sections in a row: an eighth of the rail's length
+_DULL_OF_REST, _DULL_OF_LEVEL = 0.3, 0.1  # both must hold: beside a sharp cover, bare rail is dull too
 
 
 def _steps(grey: Pixels, lag: int) -> Floats:
@@ -28,6 +33,23 @@ def _steps(grey: Pixels, lag: int) -> Floats:
 
 def _share(grey: Pixels, above: int) -> float:
     return int(np.count_nonzero(grey > above)) / grey.size
+
+
+@cache
+def _corner_kernel(span: int) -> Floats:
+    """A second difference of means over `span` columns: high at a sharp edge, and zero on a smeared one's ramp."""
+    return np.repeat(np.array([[1, -2, 1]], np.float32) / span, span, axis=1)
+
+
+def _has_dull_stretch(head: Pixels, lag: int) -> bool:
+    """Whether a stretch of the head, edges included, is far less sharp than the rest."""
+    span = lag + 1
+    corners = cv2.convertScaleAbs(cv2.filter2D(head, cv2.CV_32F, _corner_kernel(span)))
+    sharpness = corners[:, 3 * span // 2 : -3 * span // 2].max(axis=1, keepdims=True)
+    stretches = cv2.dilate(sharpness, _STRETCH)[2:-1, 0]
+    first = int(stretches.argmin())
+    dullest, rest = int(stretches[first]), sorted(sharpness[:, 0].tolist())[len(head) * 4 // 5]
+    return dullest < _DULL_OF_REST * rest and dullest < _DULL_OF_LEVEL * (head[first : first + 4].mean() + 10)
 
 
 def scene_fault(small: Pixels) -> str:
@@ -64,4 +86,5 @@ def rail_fault(sections: Pixels, head_width_px: float) -> str:
     faint = fine < _FAINT * (level + 10)
     if np.count_nonzero(faint) > len(grey) / 6:
         return GLARE if level[faint].mean() > 235 else DIRT
-    return ""
+    # A smaller drop leaves the ground beside the head in view.
+    return DIRT if _has_dull_stretch(grey[:, start - _MARGIN : start + SAMPLES_PER_WIDTH + _MARGIN], lag) else ""
