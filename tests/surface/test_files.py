@@ -1,6 +1,7 @@
 """`surface classify` and `surface eval`."""
 
 import json
+from contextlib import nullcontext
 
 import av
 import cv2
@@ -56,7 +57,9 @@ def test_saved_patches_keep_equal_names_apart_and_overwrite_nothing(railsense, m
     assert railsense(*command).status == 2
 
 
-def test_the_shipped_model_classifies_each_frame_of_a_video(railsense, tmp_path):
+def test_the_shipped_model_classifies_each_frame_of_a_video(railsense, tmp_path, monkeypatch):
+    shares = []
+    monkeypatch.setattr("railsense.cli.surface.progress", lambda title: nullcontext(shares.append))
     camera = RailCamera(640, 360, 1)
     with av.open(str(tmp_path / "run.mkv"), "w") as container:
         stream = container.add_stream("ffv1", rate=10, width=640, height=360, pix_fmt="bgr0")
@@ -66,6 +69,7 @@ def test_the_shipped_model_classifies_each_frame_of_a_video(railsense, tmp_path)
         container.mux(stream.encode())
     frames = rows(railsense("surface", "classify", tmp_path, "--json"))
     assert [(row["time_s"], row["label"]) for row in frames] == [(0, "dry"), (0.1, "dry"), (0.2, "leaves")]
+    assert shares == pytest.approx([0, 1 / 3, 2 / 3])
 
 
 @pytest.mark.parametrize("name", ["absent.png", "broken.png", "broken.mp4", "empty"])

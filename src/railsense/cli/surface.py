@@ -39,15 +39,17 @@ def classify(
     settings, judge = _open(config, model)
     saved = PatchFolder(save_patches, judge.card) if save_patches else None
     failures = 0
-    for source in sources:
-        try:
-            for result in classify_file(source, judge, settings):
-                _print_result(source.path, result, judge, as_json)
-                if saved:
-                    saved.add(source.path, result)
-        except InputError as error:
-            failures += 1
-            say(f"skipped {error}" if len(sources) > 1 else error)
+    with progress("Classifying") as advance:
+        for done, source in enumerate(sources):
+            try:
+                for result in classify_file(source, judge, settings):
+                    _print_result(source.path, result, judge, as_json)
+                    if saved:
+                        saved.add(source.path, result)
+                    advance((done + result.share_done) / len(sources))
+            except InputError as error:
+                failures += 1
+                say(f"skipped {error}" if len(sources) > 1 else error)
     if failures == len(sources):
         raise typer.Exit(2)
     _note_simulation(judge)

@@ -28,6 +28,7 @@ class Classified(NamedTuple):
     patch: Pixels  # what the model saw; empty if there was no usable rail
     frame: int | None = None  # in a video
     time_s: float | None = None
+    share_done: float = 1.0  # of its file; 0 throughout a video that states no length
 
 
 class PatchFolder:
@@ -79,7 +80,9 @@ def classify_file(source: Source, model: SurfaceModel, config: Config) -> Iterat
     with VideoReader(source.path) as video:
         for frame, (offset_ns, bgr) in enumerate(video):
             patch = RailPatch(offset_ns, "", bgr) if as_it_is else ingest.push(Frame.from_bgr(offset_ns, bgr))[0]
-            yield Classified(smoother.smooth(offset_ns, _judge(model, patch)), patch.image, frame, offset_ns / NS)
+            verdict, time_s = smoother.smooth(offset_ns, _judge(model, patch)), offset_ns / NS
+            share_done = min(time_s / video.duration_s, 1) if video.duration_s else 0.0
+            yield Classified(verdict, patch.image, frame, time_s, share_done)
 
 
 def score_folder(
