@@ -38,7 +38,8 @@ def train(
     temperature: Annotated[float | None, _switch("Of distillation. Default: 10.")] = None,
     soft_share: Annotated[float | None, _switch("The teacher's share of the loss. Default: 0.5.")] = None,
     mixed_precision: Annotated[
-        bool | None, _switch("FP16 with loss scaling, on a GPU.", "--mixed-precision/--full-precision")
+        bool | None,
+        _switch("FP16 on a GPU, bfloat16 on a CPU. Default: on a GPU only.", "--mixed-precision/--full-precision"),
     ] = None,
     augment: Annotated[Augment | None, _switch("Transformations of the training pictures.")] = None,
     generated: Annotated[float | None, _switch("Generated pictures for each real one; 0 for no generator.")] = None,
@@ -82,7 +83,7 @@ def train(
 
 def ablate(
     folder: FolderArgument,
-    study: Annotated[Study, typer.Option(help="Which paper's ablations.")] = "distil",
+    study: Annotated[Study, typer.Option(help="A paper's ablations, or 16 bits against 32.")] = "distil",
     large: Annotated[str | None, _switch("The teacher, or small-sample's backbone.", metavar="NAME")] = None,
     whole_frame: WholeFrameOption = False,
     frame_size: FrameSizeOption = None,
@@ -95,7 +96,7 @@ def ablate(
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
-    """Measure what each of a paper's ideas gains on these pictures. It trains about 50 networks: use a GPU."""
+    """Measure what each of a paper's ideas gains on these pictures. It trains up to 55 networks: use a GPU."""
     from railsense.core.config import load_config
 
     with needs_train_extra():
@@ -117,8 +118,11 @@ def ablate(
         print(*map(json.dumps, rows), sep="\n")
         return
     gains = ["{:+.1%} ({:+.1%} to {:+.1%})".format(r["gain"], *r["gain_95"]) if r["against"] else "" for r in rows]
-    table = [[r["variant"], f"{r['accuracy']:.1%}", r["against"], gain] for r, gain in zip(rows, gains, strict=True)]
-    print_table(["variant", "accuracy", "against", "gain (95 % interval)"], table)
+    table = [
+        [r["variant"], f"{r['accuracy']:.1%}", r["against"], gain, f"{r['seconds']:.0f}"]
+        for r, gain in zip(rows, gains, strict=True)
+    ]
+    print_table(["variant", "accuracy", "against", "gain (95 % interval)", "s a fold"], table)
 
 
 @contextmanager

@@ -39,6 +39,11 @@ class Outcome(NamedTuple):
 def variants(study: Study, large: str | None) -> list[Variant]:
     """`large` names the distillation study's teacher, or the small-sample study's backbone."""
     alone = {"teacher": NO_TEACHER}
+    if study == "precision":
+        return [
+            Variant("FP32", "distil", {**alone, "mixed_precision": False}),
+            Variant("mixed precision", "distil", {**alone, "mixed_precision": True}, "FP32"),
+        ]
     if study == "distil":
         teacher = {**alone, "backbone": large or RECIPES["distil"]["teacher"]}
         return [
@@ -47,7 +52,6 @@ def variants(study: Study, large: str | None) -> list[Variant]:
             Variant("student from scratch", "distil", {**alone, "pretrained": False}),
             Variant("student", "distil", alone, "student from scratch"),
             *(Variant(f"T = {t}", "distil", {"temperature": t}, "student", "teacher") for t in (1, 2, 5, 10, 20)),
-            Variant("T = 10, FP32", "distil", {"mixed_precision": False}, "T = 10", "teacher"),
             Variant("student, frozen", "quick", {"backbone": MOBILENET_SMALL}, "student"),
         ]
     plain = {"backbone": large, "augment": "none", "generated": 0, "attention": "none", "head": "linear"}

@@ -59,11 +59,21 @@ def test_a_folder_named_unknown_becomes_the_reject_output(colours, tmp_path):
     assert trained.scores.confusion()[-1].tolist() == [0, 0, 3]
 
 
-@pytest.mark.parametrize("phase", ["generator", "model"])
-def test_an_interrupted_run_resumes_to_the_same_file(colours, tmp_path, monkeypatch, phase):
+@pytest.mark.parametrize(
+    ("recipe", "phase", "switches"),
+    [
+        ("quick", "model", {}),
+        ("quick", "head", {}),
+        ("distil", "teacher", {"teacher": TINY}),
+        ("distil", "model", {"teacher": TINY, "mixed_precision": True}),
+        ("small-sample", "generator", {}),
+        ("small-sample", "model", {}),
+    ],
+)
+def test_an_interrupted_run_resumes_to_the_same_file(colours, tmp_path, monkeypatch, recipe, phase, switches):
     monkeypatch.setattr(checkpoint, "EVERY_S", 0)
     monkeypatch.setattr("railsense.surface.training.generator.ROUND", 2)
-    settings = make_settings("small-sample", **{**SMALL, "epochs": 2}, generator_steps=4)
+    settings = make_settings(recipe, **{**SMALL, "epochs": 2}, generator_steps=4, **switches)
 
     @contextmanager
     def interrupting(title):
@@ -81,6 +91,15 @@ def test_an_interrupted_run_resumes_to_the_same_file(colours, tmp_path, monkeypa
     train(colours, tmp_path / "whole.onnx", settings)
     assert any("resuming" in text and f"{phase}.safetensors" in text for text in warnings)
     assert (tmp_path / "broken.onnx").read_bytes() == (tmp_path / "whole.onnx").read_bytes()
+
+
+def test_a_cpu_trains_in_16_bits_only_when_asked(colours, tmp_path):
+    def losses(mixed):
+        settings = make_settings("distil", **{**SMALL, "epochs": 1}, teacher="none", mixed_precision=mixed)
+        return train(colours, tmp_path / "m.onnx", settings).history[0][0]
+
+    default, full, mixed = map(losses, (None, False, True))
+    assert default == full != mixed == pytest.approx(full, rel=0.1)
 
 
 def test_a_checkpoint_of_another_run_or_a_damaged_one_is_not_used(tmp_path):
@@ -103,7 +122,7 @@ def test_a_weights_file_that_holds_other_objects_is_refused(colours, tmp_path, b
 def test_ablate_compares_each_variant_with_its_baseline(railsense, colours, monkeypatch):
     from railsense.evaluation import ablations
 
-    plans = {study: ablations.variants(study, TINY) for study in ("distil", "small-sample")}
+    plans = {study: ablations.variants(study, TINY) for study in ("distil", "precision", "small-sample")}
     for plan in plans.values():
         for place, variant in enumerate(plan):
             make_settings(variant.recipe, **variant.switches)

@@ -36,19 +36,21 @@ def fit(module: nn.Module, lesson: Lesson, job: Job, settings: Settings, phase: 
     steps = count // batch_size
     # Each class weighs the same, however rarely it was photographed.
     weights = count / torch.bincount(labels) / len(job.dataset.names)
-    half = settings.mixed_precision and job.device.type == "cuda"
+    # Most CPUs are slower in 16 bits, so there it must be asked for.
+    mixed = job.device.type == "cuda" if settings.mixed_precision is None else settings.mixed_precision
+    half = torch.float16 if job.device.type == "cuda" else torch.bfloat16
     if settings.frozen:  # for a linear head on few pictures, plain gradient descent finds the wider margin
         optimiser = torch.optim.SGD(module.parameters(), settings.learning_rate, momentum=0.9)
     else:
         optimiser = torch.optim.AdamW(module.parameters(), settings.learning_rate, weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _rate(step, steps * settings.epochs))
-    scaler = torch.amp.GradScaler(job.device.type, enabled=half)
+    scaler = torch.amp.GradScaler(job.device.type, enabled=mixed and half == torch.float16)  # bfloat16 needs none
     checkpoint = job.checkpoint(phase, settings, module=module, optimiser=optimiser, schedule=schedule, scaler=scaler)
     history = [Epoch(*row) for row in checkpoint.restore(job.warn).get("history", [])]
 
     def loss_of(chosen: Tensor) -> Tensor:
         batch = lesson.prepare(inputs[chosen.to(inputs.device)])
-        with torch.autocast(job.device.type, torch.float16, enabled=half):
+        with torch.autocast(job.device.type, half, enabled=mixed):
             logits = module(batch).float()
             with torch.no_grad():
                 taught = None if lesson.teacher is None else lesson.teacher(batch).float()

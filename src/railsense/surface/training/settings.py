@@ -29,7 +29,8 @@ class Settings(Section):
     temperature: float = Field(default=10.0, ge=1, le=100)
     soft_share: float = Field(default=0.5, ge=0, le=1)
     """Lambda of the distillation paper's Eq. 4, which gives it no value."""
-    mixed_precision: bool = True
+    mixed_precision: bool | None = None
+    """FP16 with loss scaling on a GPU, bfloat16 on a CPU. None: on a GPU only."""
     epochs: int = Field(default=20, ge=1, le=10_000)
     batch_size: int | None = Field(default=None, ge=2, le=8192)
     learning_rate: float = Field(default=1e-3, gt=0, le=10)
