@@ -15,6 +15,8 @@ SLOW_STEPS = 3  # in a row; fewer are lost samples
 MAX_TORQUE_NM = 1e7
 TORQUE_JUMP = 0.05  # of the axle load, in one sample
 LONG_STEP_S = 0.03
+SMALL_STEPS = 30  # in a row
+SMALL_TORQUE = "coasting, or the torque is in kN m"
 
 
 class DoublePole:
@@ -66,6 +68,8 @@ class AxleObserver:
         self._inertia = config.vehicle.axle_inertia_kg_m2
         self._load_n = config.vehicle.axle_load_n
         self.radius = WheelRadius(config.vehicle.wheel_radius_m, stored_radius_m)
+        self._has_pulled = False  # harder than any torque in kN m would read
+        self._small_steps = 0
         self.restart()
 
     def restart(self) -> None:
@@ -100,7 +104,19 @@ class AxleObserver:
             self.mu = math.nan
         elif wheel.unused and torque.unused:
             wheel.unused = torque.unused = False
+            if not self._has_pulled:
+                self._suspect_unit(1000 * torque.value / weight_nm, torque.value * self._stepped[2] > 0)
             self.mu = self._step(stamp_ns) / weight_nm
+
+    @property
+    def suspects_kilo(self) -> bool:
+        return self._small_steps >= SMALL_STEPS
+
+    def _suspect_unit(self, mu_if_kilo: float, same_sign: bool) -> None:
+        """Noise changes its sign. A torque that keeps it, and would be a usual one in kN m, may well be in kN m."""
+        self._has_pulled = abs(mu_if_kilo) > 1.5 * MAX_MU
+        steady = same_sign and abs(mu_if_kilo) > 0.02 and not self._has_pulled
+        self._small_steps = self._small_steps + 1 if steady else 0
 
     def _step(self, stamp_ns: int) -> float:
         wheel, torque_nm = self._wheel, self._torque.value
@@ -167,4 +183,6 @@ class AxleObserver:
             return "torque too large for the axle load"
         if self._mismatch_s > 0.35:
             return self._mismatch
+        if self.suspects_kilo:
+            return SMALL_TORQUE
         return "settling" if stamp_ns < self._settled_ns else ""

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from railsense.adhesion.axle import AxleObserver
+from railsense.adhesion.joints import Joints
 from railsense.adhesion.speed import GroundSpeed
+from railsense.adhesion.stamps import Stamps
 from railsense.core.config import Config
 from railsense.core.config.vehicle import MAX_AXLES
 from railsense.core.samples import (
@@ -20,8 +22,9 @@ from railsense.core.samples import (
 )
 from railsense.core.stage import Stage
 
-JUMP_BACK_NS = NS // 2  # further back than this, the clock has been reset; less, and the sample is a stray
-STRAY_STAMP = "stamp repeated or out of order"
+STRAY_STAMP = "stamp repeated, out of order or jumping"
+UNKNOWN_JOINTS = "no joint has the name of an axle"
+MAX_OTHER_MESSAGES = 100
 FIX_LIFETIME_NS = 5 * NS
 MAX_ODOMETRY_GAP_S = 30.0
 
@@ -30,17 +33,24 @@ class WheelsetObserver(Stage):
     def __init__(self, config: Config) -> None:
         self._config = config
         self._ground = GroundSpeed(config)
+        self._joints = Joints(config.observer.joints)
+        self._unknown_joints = 0
         self._axles: list[AxleObserver] = []
         self._stored_m: Sequence[float] = ()
         self._status = VehicleStatus(0, False, False)
         self._fix = GnssFix(0, math.nan, math.nan)
-        self._stamp_ns: int | None = None
+        self._clock = Stamps()
         self._distance_m = 0.0
 
     def push(self, sample: Any) -> Sequence[WheelsetState]:
         kind = type(sample)
         if kind is AxleSample:
-            return (self._observe(sample),)
+            if picked := self._joints.pick(sample):
+                self._unknown_joints = 0
+                return (self._observe(picked),)
+            # A few in a row are another driver's, on a shared topic.
+            self._unknown_joints += 1
+            return (self._refuse(sample, UNKNOWN_JOINTS),) if self._unknown_joints > MAX_OTHER_MESSAGES else ()
         if kind is SpeedSample:
             self._ground.add(sample)
         elif kind is VehicleStatus:
@@ -54,21 +64,23 @@ class WheelsetObserver(Stage):
 
     def calibration(self) -> WheelCalibration:
         radii_m = [axle.radius.learnt_m for axle in self._axles] if self._axles else self._stored_m
-        return WheelCalibration(self._stamp_ns or 0, radii_m)
+        return WheelCalibration(self._clock.last_ns or 0, radii_m)
 
     def status(self) -> dict[str, str]:
         radii = ", ".join(f"{axle.radius.radius_m:.4f}" for axle in self._axles)
-        return {"speed source": self._ground.source, "wheel radii (m)": radii}
+        facts = {"speed source": self._ground.source, "wheel radii (m)": radii, "joints": ", ".join(self._joints.axles)}
+        if any(axle.suspects_kilo for axle in self._axles):
+            facts["warning"] = "the torque is steady but tiny: effort must be in N m, not kN m"
+        return facts
 
     def _observe(self, sample: AxleSample) -> WheelsetState:
-        stamp_ns, speeds, torques = sample
+        stamp_ns, speeds, torques, _ = sample
         count = len(speeds)
         if not 0 < count <= MAX_AXLES or len(torques) != count:
             return self._refuse(sample, f"axles needs a velocity and an effort for each of 1 to {MAX_AXLES} axles")
-        step_ns = 0 if self._stamp_ns is None else stamp_ns - self._stamp_ns
-        if self._stamp_ns is not None and -JUMP_BACK_NS <= step_ns <= 0:
+        step_ns = self._clock.advance(stamp_ns)
+        if step_ns is None:
             return self._refuse(sample, STRAY_STAMP)
-        self._stamp_ns = stamp_ns
         if count != len(self._axles):
             stored_m = self._stored_m if len(self._stored_m) == count else [math.nan] * count
             self._axles = [AxleObserver(self._config, radius_m) for radius_m in stored_m]
@@ -100,6 +112,6 @@ class WheelsetObserver(Stage):
         )
 
     def _refuse(self, sample: AxleSample, fault: str) -> WheelsetState:
-        count = min(max(len(sample.wheel_speed_rad_s), 1), MAX_AXLES)
+        count = len(self._axles) or min(max(len(sample.wheel_speed_rad_s), 1), MAX_AXLES)
         axles = [AxleState(math.nan, math.nan, math.nan, math.nan, fault)] * count
         return WheelsetState(sample.stamp_ns, axles, self._distance_m, self._ground.speed_m_s, self._ground.source)

@@ -6,27 +6,37 @@ from typing import Annotated
 
 import typer
 
-from railsense.cli.common import ColumnOption, ConfigOption, JsonOption, MethodOption, configure, progress, say
+from railsense.cli.common import (
+    ColumnOption,
+    ConfigOption,
+    JsonOption,
+    MethodOption,
+    TopicOption,
+    configure,
+    progress,
+    say,
+)
 
 app = typer.Typer(help="Estimate adhesion from an axle log.")
 
 
 @app.command()
 def estimate(
-    log: Annotated[Path, typer.Argument(help="An axle log as CSV.")],
+    log: Annotated[Path, typer.Argument(help="An axle log as CSV, or a bag.")],
     output: Annotated[Path, typer.Option("-o", "--output", help="The table to write.", metavar="OUT.csv")],
     method: MethodOption = None,
     column: ColumnOption = None,
+    topic: TopicOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Write the adhesion in use and the adhesion available, a row an axle sample."""
     from railsense.pipeline.outputs import keep_input, write_tables
-    from railsense.pipeline.replay import replay
+    from railsense.pipeline.replay import CAMERA_AND_AXLES, replay
     from railsense.recordings.results import ADHESION
 
-    settings = configure(config, method, column)
+    settings = configure(config, method, column, topic)
     keep_input(log, output)
-    with progress("Estimating") as advance, replay(log, settings, with_truth=False) as run:
+    with progress("Estimating") as advance, replay(log, settings, with_truth=False, stages=CAMERA_AND_AXLES) as run:
         write_tables(run, {ADHESION: output}, advance)
     print(output.resolve())
 
@@ -40,6 +50,7 @@ def fit(
     speed: Annotated[float, typer.Option(min=0.1, max=200, help="In m/s, for points that give none.")] = 10.0,
     as_json: JsonOption = False,
     column: ColumnOption = None,
+    topic: TopicOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Fit Polach's law, a curve for each surface: its parameters, mu_max and a plot."""
@@ -48,10 +59,16 @@ def fit(
     from railsense.pipeline.outputs import keep_input
     from railsense.report.fit_page import write_fit_report
 
-    settings = configure(config, columns=column)
+    settings = configure(config, columns=column, topics=topic)
     output = output or Path(f"{source.stem}-fit.html")
     keep_input(source, output)
-    fits = [fit_polach(points, settings.vehicle.axle_load_n / 2) for points in read_points(source, settings, speed)]
+    with progress("Reading") as advance:
+        curves = read_points(source, settings, speed, advance)
+    with progress("Fitting") as advance:
+        fits = []
+        for points in curves:
+            fits.append(fit_polach(points, settings.vehicle.axle_load_n / 2))
+            advance(len(fits) / len(curves))
     write_fit_report(fits, source.name, output)
     for result in (each.summary() for each in fits):
         if as_json:

@@ -13,6 +13,7 @@ from railsense.cli.common import (
     TopicOption,
     configure,
     progress,
+    say,
 )
 from railsense.core.errors import InputError
 
@@ -28,12 +29,13 @@ def demo(
     """Simulate a run, replay it and write a report. Needs no ROS."""
     from railsense.pipeline.chain import run_in_order
     from railsense.pipeline.outputs import write_folder
-    from railsense.pipeline.replay import Run
+    from railsense.pipeline.replay import Run, results_of
     from railsense.sim.kinds import open_scenario
 
     settings = configure(config, method)
     simulation = open_scenario("demo", settings, seed)
-    run = Run(run_in_order(simulation, simulation.topics, settings), lambda: simulation.progress)
+    samples = run_in_order(simulation, simulation.topics, settings)
+    run = Run(samples, lambda: simulation.progress, results=results_of(simulation.topics, settings))
     with progress("Simulating") as advance:
         report = write_folder(run, output, "Demo run", settings, advance)
     print(report.resolve())
@@ -44,6 +46,7 @@ def sim(
     output: Annotated[Path, typer.Option("-o", "--output", help="The bag to make.", metavar="BAG")],
     seed: SeedOption = None,
     seconds: Annotated[float | None, typer.Option(help="Instead of the scenario's length.", metavar="S")] = None,
+    compress: Annotated[bool, typer.Option("--compress", help="Pack the bag with zstd.")] = False,
     config: ConfigOption = None,
 ) -> None:
     """Simulate a locomotive and its sensors into a bag."""
@@ -55,7 +58,11 @@ def sim(
 
     refuse_existing(output)
     simulation = open_scenario(scenario, configure(config), seed, seconds)
-    with progress("Simulating") as advance, atomic(output) as scratch, BagWriter(scratch) as bag:
+    with (
+        progress("Simulating") as advance,
+        atomic(output) as scratch,
+        BagWriter(scratch, compress=compress, durable=False) as bag,
+    ):
         for sample in simulation:
             bag.write(BY_SAMPLE[type(sample)], sample.stamp_ns, encode(sample))
             advance(simulation.progress)
@@ -73,21 +80,41 @@ def replay(
         list[str] | None,
         typer.Option(help="When each video begins, on the recording's clock: seconds or ISO time.", metavar="TIME"),
     ] = None,
+    hotspots: Annotated[
+        Path | None, typer.Option("--map", help="The fleet's map, to be warned of its hotspots.", metavar="FILE")
+    ] = None,
+    compare: Annotated[
+        Path | None, typer.Option(help="Show what differs from the tables there, and then exit 1.", metavar="DIR")
+    ] = None,
+    tolerance: Annotated[
+        list[str] | None, typer.Option(help="How far a field may differ in --compare.", metavar="FIELD=SIZE")
+    ] = None,
+    with_bag: Annotated[bool, typer.Option("--bag/--no-bag", help="Also write the results as a bag.")] = True,
     config: ConfigOption = None,
 ) -> None:
-    """Run the onboard stages on a recording; write tables and a report."""
+    """Run the onboard stages on a recording; write tables, a report and a bag of the results."""
     from railsense.pipeline import replay as pipeline
-    from railsense.pipeline.outputs import keep_input, write_folder
-    from railsense.recordings.results import TABLES
+    from railsense.pipeline.compare import Comparison
+    from railsense.pipeline.outputs import REPORT, RESULT_BAG, keep_input, tables_of, write_folder
 
-    settings = configure(config, method, column, topic)
+    settings = configure(config, method, column, topic).override({"fleet.map": hotspots and str(hotspots)})
     if len(video or ()) != len(video_start or ()):
         raise InputError("each --video needs its own --video-start")
     videos = [pipeline.Video(path, _time(text)) for path, text in zip(video or (), video_start or (), strict=True)]
-    keep_input(source, *(output / table.file_name for table in TABLES))
+    if tolerance and not compare:
+        raise InputError("--tolerance goes with --compare")
+    comparison = Comparison(compare, output, tolerance or ()) if compare else None
     with progress("Replaying") as advance, pipeline.replay(source, settings, videos) as run:
-        report = write_folder(run, output, source.resolve().name, settings, advance)
+        tables = [table.file_name for table in tables_of(run)]
+        for path in (source, *(video or ())):
+            keep_input(path, *(output / name for name in (*tables, REPORT, *[RESULT_BAG] * with_bag)))
+        report = write_folder(run, output, source.resolve().name, settings, advance, with_bag=with_bag)
     print(report.resolve())
+    if comparison:
+        if differences := list(comparison.differences(tables)):
+            print(*differences, sep="\n")
+            raise typer.Exit(1)
+        say(f"no difference from {compare} in {', '.join(comparison.tables)}")
 
 
 def report(

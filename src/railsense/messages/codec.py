@@ -61,8 +61,8 @@ def _special_fields(sample: Any) -> dict[str, Any]:
     """The fields of a message that its sample does not hold under the same name."""
     types: dict[str, Any] = typestore().types
     match sample:
-        case samples.AxleSample(_, speeds, torques):
-            names = [f"axle_{index}" for index in range(len(speeds))]
+        case samples.AxleSample(_, speeds, torques, names):
+            names = names or [f"axle_{index}" for index in range(len(speeds))]
             return {"name": names, "position": (), "velocity": speeds, "effort": torques}
         case samples.SpeedSample(_, speed_m_s):
             vector = types["geometry_msgs/msg/Vector3"]
@@ -85,7 +85,7 @@ def _to_sample(message: Any, kind: Any) -> Any:
         fields |= {"stamp_ns": header.stamp.sec * NS + header.stamp.nanosec, "frame_id": header.frame_id}
     match kind:
         case samples.AxleSample:
-            fields |= {"wheel_speed_rad_s": message.velocity, "torque_nm": message.effort}
+            fields |= {"wheel_speed_rad_s": message.velocity, "torque_nm": message.effort, "names": message.name}
         case samples.SpeedSample:
             fields["speed_m_s"] = message.twist.linear.x
         case samples.GnssFix if message.status.status < 0:

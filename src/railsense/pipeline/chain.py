@@ -1,6 +1,6 @@
 """The stages joined by their topics in one thread, as the live nodes are joined by DDS."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -11,9 +11,9 @@ from railsense.pipeline.stages import STAGES, Runner, StageSpec, build
 TICK_NS = 50_000_000
 
 
-def stages_fed_by(topics: Collection[Topic]) -> list[StageSpec]:
+def stages_fed_by(topics: Collection[Topic], stages: Sequence[StageSpec] = STAGES) -> list[StageSpec]:
     available, specs = set(topics), []
-    for spec in STAGES:
+    for spec in stages:
         if available.intersection(spec.needs):
             specs.append(spec)
             available.update(spec.outputs)
@@ -28,9 +28,11 @@ def _by_input(takers: Mapping[StageSpec, Any]) -> dict[type, list[Any]]:
     return by_input
 
 
-def run_as_recorded(arrivals: Iterable[tuple[int, Any]], topics: Collection[Topic], config: Config) -> Iterator[Any]:
+def run_as_recorded(
+    arrivals: Iterable[tuple[int, Any]], topics: Collection[Topic], config: Config, stages: Sequence[StageSpec] = STAGES
+) -> Iterator[Any]:
     """Every input and result, from samples that come with the time at which they arrived."""
-    runners = {spec: Runner(spec, config) for spec in stages_fed_by(topics)}
+    runners = {spec: Runner(spec, config) for spec in stages_fed_by(topics, stages)}
     takers = _by_input(runners)
 
     def spread(samples: Iterable[Any], now_ns: int) -> Iterator[Any]:
@@ -50,11 +52,13 @@ def run_as_recorded(arrivals: Iterable[tuple[int, Any]], topics: Collection[Topi
         yield from spread(runner.flush(), now_ns)
 
 
-def run_in_order(samples: Iterable[Any], topics: Collection[Topic], config: Config) -> Iterator[Any]:
+def run_in_order(
+    samples: Iterable[Any], topics: Collection[Topic], config: Config, stages: Sequence[StageSpec] = STAGES
+) -> Iterator[Any]:
     """The same for samples that are already in stamp order, as a table's are."""
-    stages = {spec: build(spec, config) for spec in stages_fed_by(topics)}
-    takers = _by_input({spec: stage.push for spec, stage in stages.items()})
-    for first in chain(samples, (result for stage in stages.values() for result in stage.finish())):
+    built = {spec: build(spec, config) for spec in stages_fed_by(topics, stages)}
+    takers = _by_input({spec: stage.push for spec, stage in built.items()})
+    for first in chain(samples, (result for stage in built.values() for result in stage.finish())):
         queue = [first]
         for sample in queue:
             for push in takers.get(type(sample), ()):

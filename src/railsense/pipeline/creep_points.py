@@ -12,7 +12,8 @@ from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.samples import LONG_AGO_NS, NS, UNKNOWN, AdhesionEstimate, AdhesionEvent, WheelsetState
 from railsense.core.thinned import Thinned
-from railsense.pipeline.replay import is_bag, replay
+from railsense.pipeline.outputs import Progress
+from railsense.pipeline.replay import CAMERA_AND_AXLES, is_bag, replay
 from railsense.recordings import columns as unit
 from railsense.recordings.columns import Columns, scaled
 
@@ -29,16 +30,16 @@ _UNITS = {
 }
 
 
-def read_points(path: Path, config: Config, speed_m_s: float) -> list[Points]:
+def read_points(path: Path, config: Config, speed_m_s: float, progress: Progress = lambda _: None) -> list[Points]:
     """One set for each surface. `speed_m_s` is for a table of points that does not give its own."""
     if not is_bag(path):
         columns = Columns(path, _UNITS, config.columns)
         if columns.first(traction_coefficient=1, mu=1) or columns.first(creepage_pct=1, creepage=1):
-            return [_measured(path, columns, speed_m_s)]
-    return _driven(path, config)
+            return [_measured(path, columns, speed_m_s, progress)]
+    return _driven(path, config, progress)
 
 
-def _measured(path: Path, columns: Columns, speed_m_s: float) -> Points:
+def _measured(path: Path, columns: Columns, speed_m_s: float, progress: Progress) -> Points:
     columns.refuse_unknown()
     velocity = columns.first(creep_m_s=1)
     found = (
@@ -48,6 +49,7 @@ def _measured(path: Path, columns: Columns, speed_m_s: float) -> Points:
     )
     rows: Thinned[tuple[float, ...]] = Thinned(MAX_POINTS)
     for block in columns.table.blocks():
+        progress(columns.table.progress)
         values = [block.numbers(f.columns[0]) * f.factor if f else [speed_m_s] * len(block.lines) for f in found]
         for row in np.abs(np.array(values).T):
             if np.isfinite(row).all() and row[2] > 0:
@@ -63,14 +65,14 @@ def _measured(path: Path, columns: Columns, speed_m_s: float) -> Points:
     return Points(slip_m_s, speeds, mu, levels_off(slip_m_s, mu))
 
 
-def _driven(path: Path, config: Config) -> list[Points]:
+def _driven(path: Path, config: Config, progress: Progress) -> list[Points]:
     """The first axle's samples that the estimator takes as evidence, less those during a torque cut."""
     groups: dict[str, Thinned[tuple[float, float, float]]] = defaultdict(lambda: Thinned(MAX_POINTS))
     past_peak: set[str] = set()
     unlabelled = ""
     last_ns, last_m_s, last_surface, clear_ns, measured_speed = LONG_AGO_NS, 0.0, "", LONG_AGO_NS, False
-    with replay(path, config.override({"adhesion.method": "bayes"}), with_truth=False) as run:
-        for sample in run.samples:
+    with replay(path, config.override({"adhesion.method": "bayes"}), with_truth=False, stages=CAMERA_AND_AXLES) as run:
+        for sample in run.reporting(progress):
             if type(sample) is WheelsetState:
                 measured_speed = sample.speed_source == "ground"
             elif type(sample) is AdhesionEvent and sample.kind == "low_adhesion":

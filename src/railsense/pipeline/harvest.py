@@ -18,6 +18,7 @@ from railsense.core.files import atomic
 from railsense.core.samples import NS, RailPatch, SimTruth, WheelsetState
 from railsense.core.track import Trail
 from railsense.pipeline.replay import Run, replay
+from railsense.pipeline.stages import INGEST, OBSERVER
 from railsense.recordings.pictures import write_png
 from railsense.surface.labelled import MIN_PICTURES, NOTES_FILE, DatasetNotes
 
@@ -69,7 +70,7 @@ def harvest(bags: Sequence[Path], folder: Path, config: Config, progress: Callab
     with atomic(folder) as scratch:
         for number, bag in enumerate(bags):
             run_name = f"{number:03d}-{bag.resolve().stem}"
-            with replay(bag, config) as run:
+            with replay(bag, config, stages=(INGEST, OBSERVER)) as run:
                 for index, (patch, mu_max) in enumerate(labelled_patches(watched(run, number), config)):
                     band = band_of(mu_max)
                     found[band].append(mu_max)

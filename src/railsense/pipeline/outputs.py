@@ -1,20 +1,38 @@
 """Writes a run's results as it goes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
-from railsense.pipeline.replay import Run
+from railsense.messages import topics
+from railsense.pipeline.replay import Run, is_bag
 from railsense.recordings.results import TABLES, ResultTable
 
 Progress = Callable[[float], None]
 
+REPORT, RESULT_BAG = "report.html", "results_bag"
+# Beside TABLES, which go together. By name, so that a run loads only what it writes.
+FURTHER_TABLES = {
+    topics.HOTSPOT: "railsense.recordings.fleet_results:HOTSPOTS_AHEAD",
+    topics.CONDITION: "railsense.recordings.wheelset_results:WHEELSET",
+    topics.SEGMENT: "railsense.recordings.grease_results:GREASE",
+    topics.RECOGNITION: "railsense.recordings.carriage_results:CONSIST",
+}
+
+
+def tables_of(run: Run) -> list[ResultTable]:
+    """Those that the run has inputs for."""
+    further = [resolve_name(name) for topic, name in FURTHER_TABLES.items() if topic in run.results]
+    has_grip = topics.ESTIMATE in run.results or topics.SURFACE in run.results
+    return [*TABLES, *further] if has_grip or not further else further
+
 
 def write_tables(
-    run: Run, paths: Mapping[ResultTable, Path], progress: Progress, watcher: Callable[[Any], None] | None = None
+    run: Run, paths: Mapping[ResultTable, Path], progress: Progress, *watchers: Callable[[Any], None]
 ) -> None:
     with ExitStack() as stack:
         writers = {
@@ -23,22 +41,43 @@ def write_tables(
         for sample in run.reporting(progress):
             if write := writers.get(type(sample)):
                 write(sample)
-            if watcher:
+            for watcher in watchers:
                 watcher(sample)
 
 
-def write_folder(run: Run, folder: Path, title: str, config: Config, progress: Progress) -> Path:
+def write_folder(
+    run: Run, folder: Path, title: str, config: Config, progress: Progress, *, with_bag: bool = False
+) -> Path:
     """The tables and the report, whose path this returns."""
     from railsense.report.run_page import write_run_report  # table commands need none of its start-up time
     from railsense.report.run_summary import RunSummary
 
     summary = RunSummary(config, run.axle_names)
-    write_tables(run, {table: folder / table.file_name for table in TABLES}, progress, summary.add)
-    write_run_report(summary, title, folder / "report.html")
-    return folder / "report.html"
+    with ExitStack() as stack:
+        watchers: list[Callable[[Any], None]] = [summary.add]
+        if with_bag:
+            from railsense.pipeline.result_bag import result_bag
+
+            watchers.append(stack.enter_context(result_bag(run, folder / RESULT_BAG)))
+        write_tables(run, {table: folder / table.file_name for table in tables_of(run)}, progress, *watchers)
+    write_run_report(summary, title, folder / REPORT)
+    return folder / REPORT
 
 
 def keep_input(source: Path, *outputs: Path) -> None:
+    """Refuse an output that is the input, a folder that holds it, or a file of the bag that it is."""
+    if not source.exists():
+        return
+    around = [source, *source.resolve().parents]
     for output in outputs:
-        if output.exists() and source.exists() and output.samefile(source):
+        if output.exists() and _is_one_of(output, around + _bag_files(source)):
             raise InputError(f"{output}: writing the results here would overwrite the input")
+
+
+def _is_one_of(path: Path, others: Iterable[Path]) -> bool:
+    return any(path.samefile(other) for other in others)
+
+
+def _bag_files(source: Path) -> list[Path]:
+    files = source.iterdir() if source.is_dir() else ()
+    return [file for file in files if file.is_file() and (is_bag(file) or file.name == "metadata.yaml")]

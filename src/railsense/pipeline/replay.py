@@ -1,22 +1,27 @@
 """Opens a recording as the stream of everything that the stages take and give."""
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
+from railsense.core.notice import say
 from railsense.core.samples import Frame, SurfaceCondition
 from railsense.messages import topics
 from railsense.messages.topics import Topic
-from railsense.pipeline.chain import run_as_recorded, run_in_order
+from railsense.pipeline.chain import run_as_recorded, run_in_order, stages_fed_by
+from railsense.pipeline.findings import Watch
+from railsense.pipeline.stages import CLASSIFIER, FUSION, INGEST, OBSERVER, STAGES, StageSpec
 from railsense.recordings.axle_log import AxleLog
 
 if TYPE_CHECKING:
     from railsense.recordings.bags import BagReader
+
+CAMERA_AND_AXLES = (INGEST, CLASSIFIER, OBSERVER, FUSION)
 
 
 class Video(NamedTuple):
@@ -28,6 +33,9 @@ class Run(NamedTuple):
     samples: Iterator[Any]
     progress: Callable[[], float]
     axle_names: Sequence[str] = ()
+    results: Collection[Topic] = ()  # that it can give
+    logged_ns: Callable[[], int] | None = None  # a bag's own time at the last sample
+    watch: Watch | None = None
 
     def reporting(self, report: Callable[[float], None]) -> Iterator[Any]:
         """The samples, with the share done reported now and then."""
@@ -38,70 +46,91 @@ class Run(NamedTuple):
 
 
 def is_bag(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in (".mcap", ".db3")
+    return path.is_dir() or path.name.lower().removesuffix(".zstd").endswith((".mcap", ".db3"))
+
+
+def results_of(inputs: Collection[Topic], config: Config, stages: Sequence[StageSpec] = STAGES) -> set[Topic]:
+    results = {topic for spec in stages_fed_by(inputs, stages) for topic in spec.outputs}
+    return results if config.fleet.map else results - {topics.HOTSPOT}
 
 
 @contextmanager
-def replay(path: Path, config: Config, videos: Sequence[Video] = (), *, with_truth: bool = True) -> Iterator[Run]:
-    """Run the stages on a bag or an axle log."""
-    with ExitStack() as stack:
-        if not is_bag(path):
-            log = AxleLog(path, config, with_truth=with_truth)
-            samples: Iterator[Any] = iter(log)
+def replay(
+    path: Path,
+    config: Config,
+    videos: Sequence[Video] = (),
+    *,
+    with_truth: bool = True,
+    stages: Sequence[StageSpec] = STAGES,
+    warn: Callable[[str], None] = say,
+) -> Iterator[Run]:
+    """Run the stages on a bag or an axle log. At the end, `warn` hears what was lost or is wrong with the signals."""
+    watch, filmed = Watch(), [topics.IMAGE] if videos else []
+    if is_bag(path):
+        with _open_bag(path, config, warn) as bag:
+            found = find_inputs(bag, with_camera=not videos, stages=stages)
+            arrivals = watch.arrivals(bag.read(found))
             if videos:
-                signals = (sample for sample in samples if type(sample) is not SurfaceCondition)
-                samples = heapq.merge(signals, _frames(videos), key=attrgetter("stamp_ns"))
-            inputs = [topics.AXLES, topics.IMAGE] if videos else [topics.AXLES]
-            yield Run(run_in_order(samples, inputs, config), lambda: log.progress, log.axle_names)
-            return
-        bag = stack.enter_context(_open_bag(path, config))
-        found = find_inputs(bag, with_camera=not videos)
-        arrivals = bag.read(found)
+                arrivals = _with_frames(arrivals, _frames(videos))
+            inputs = [*found, *filmed]
+            samples = watch.results(run_as_recorded(arrivals, inputs, config, stages))
+            yield Run(
+                samples, lambda: bag.progress, (), results_of(inputs, config, stages), lambda: bag.logged_ns, watch
+            )
+    else:
+        log = AxleLog(path, config, with_truth=with_truth)
+        samples, inputs = iter(log), [topics.AXLES, *filmed]
         if videos:
-            arrivals = _with_frames(arrivals, _frames(videos))
-        inputs = [*found, topics.IMAGE] if videos else [*found]
-        yield Run(run_as_recorded(arrivals, inputs, config), lambda: bag.progress)
+            signals = (sample for sample in samples if type(sample) is not SurfaceCondition)
+            samples = heapq.merge(signals, _frames(videos), key=attrgetter("stamp_ns"))
+        samples = watch.results(run_in_order(samples, inputs, config, stages))
+        yield Run(samples, lambda: log.progress, log.axle_names, results_of(inputs, config, stages), None, watch)
+    for text, cure in watch.faults():
+        warn(f"{path}: {text}; {cure}")
 
 
 @contextmanager
 def recorded_results(path: Path, config: Config) -> Iterator[Run]:
     """What the live nodes published into a bag. Nothing is computed again."""
-    with _open_bag(path, config) as bag:
+    with _open_bag(path, config, say) as bag:
         wanted = (*topics.RESULTS, topics.IMAGE, topics.COMPRESSED, topics.TRUTH)
         found = {topic: name for topic in wanted if (name := bag.find(topic, by_type=False))}
-        if not found.keys() & {topics.ESTIMATE, topics.SURFACE}:
+        if not found.keys() & ({*topics.RESULTS} - {topics.PATCH, topics.WHEELSET}):
             raise InputError(f"{path}: holds no results of a live run, only {bag.contents()}; use railsense replay")
-        yield Run((sample for _, sample in bag.read(found)), lambda: bag.progress)
+        yield Run((sample for _, sample in bag.read(found)), lambda: bag.progress, (), found.keys())
 
 
-def _open_bag(path: Path, config: Config) -> "BagReader":
+def _open_bag(path: Path, config: Config, warn: Callable[[str], None]) -> "BagReader":
     from railsense.recordings.bags import BagReader  # a log needs none of rosbags' start-up time
 
-    return BagReader(path, config.topics)
+    return BagReader(path, config.topics, warn)
 
 
-def find_inputs(bag: "BagReader", *, with_camera: bool = True) -> dict[Topic, str]:
+def find_inputs(
+    bag: "BagReader", *, with_camera: bool = True, stages: Sequence[StageSpec] = STAGES
+) -> dict[Topic, str]:
+    """The bag's names for the inputs of those stages that it can feed."""
+    needed = [topic for spec in stages for topic in spec.needs if topic in topics.INPUTS]
     found: dict[Topic, str] = {}
     cameras = sorted((topics.IMAGE, topics.COMPRESSED), key=lambda topic: not bag.is_mapped(topic))
     for by_type in (False, True):
         for topic in cameras:
-            if with_camera and not found and (name := bag.find(topic, by_type=by_type)):
+            if with_camera and topic in needed and not found and (name := bag.find(topic, by_type=by_type)):
                 found[topic] = name
-    if bag.find(topics.AXLES):
-        signals = (topics.AXLES, topics.SPEED, topics.STATUS, topics.GNSS, topics.CALIBRATION, topics.TRUTH)
-        wheels = {topic: name for topic in signals if (name := bag.find(topic))}
-        # Any robot has joint states: only a name, or a speed to go with them, makes them axles.
-        if topics.SPEED in wheels or topics.GNSS in wheels or bag.find(topics.AXLES, by_type=False):
-            found |= wheels
+    for topic in (topic for topic in needed if topic not in cameras):
+        # Any picture has the type of a strip, and any robot has joint states: only a speed makes them axles.
+        by_type = topic != topics.STRIP and (topic != topics.AXLES or bag.has(topics.SPEED) or bag.has(topics.GNSS))
+        if name := bag.find(topic, by_type=by_type):
+            found[topic] = name
     if not found:
-        image, compressed, axles, speed = (
-            f"{topic.name} ({topic.message})" for topic in (topics.IMAGE, topics.COMPRESSED, topics.AXLES, topics.SPEED)
-        )
+        wanted = [f"{topic.name} ({topic.message})" for topic in sorted(needed, key=lambda one: one != topics.AXLES)]
         raise InputError(
-            f"{bag.path}: nothing to replay. It has {bag.contents()}. Needed: {axles} with {speed}, "
-            f"or {image} or {compressed}. Name topics with --topic OURS=THEIRS"
+            f"{bag.path}: nothing to replay. It has {bag.contents()}. Needed: {', or '.join(wanted)}. "
+            "Name topics with --topic OURS=THEIRS"
         )
-    return found
+    others = [topic for spec in stages_fed_by(found, stages) if not spec.either for topic in spec.inputs]
+    others = [topic for topic in (*others, topics.TRUTH) if topic not in topics.RESULTS]
+    return found | {topic: name for topic in others if topic not in found and (name := bag.find(topic))}
 
 
 def _with_frames(arrivals: Iterator[tuple[int, Any]], frames: Iterator[Frame]) -> Iterator[tuple[int, Any]]:

@@ -3,6 +3,7 @@ from typing import Literal
 from pydantic import Field
 
 from railsense.core.config.base import Section
+from railsense.core.config.vehicle import MAX_AXLES
 
 Method = Literal["bayes", "fuzzy", "fuzzy-vision"]
 
@@ -12,6 +13,8 @@ class ObserverConfig(Section):
     """The observer's double pole. Higher follows faster and passes more noise."""
     speed_latency_s: float = Field(0.0, ge=0, le=2)
     """How much older than its stamp the ground speed is."""
+    joints: tuple[str, ...] = Field((), max_length=MAX_AXLES)
+    """The names of the axles' joints, front to back. Empty: as the first message gives them."""
     keep_radii: bool = True
     """Live only: keep the learnt wheel radii between runs, in $ROS_HOME/railsense."""
 

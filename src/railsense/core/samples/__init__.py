@@ -69,6 +69,7 @@ class AxleSample(NamedTuple):
     stamp_ns: int
     wheel_speed_rad_s: Sequence[float]  # one an axle, front to back
     torque_nm: Sequence[float]
+    names: Sequence[str] = ()  # of the joints; with names, the order may change from one sample to the next
 
 
 class SpeedSample(NamedTuple):

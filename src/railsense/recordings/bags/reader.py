@@ -122,6 +122,10 @@ class BagReader:
     def is_mapped(self, topic: Topic) -> bool:
         return topic.name in self._names
 
+    def has(self, topic: Topic) -> bool:
+        """Whether there are messages of its type, under whatever name."""
+        return any(count and kind == topic.message for (_, kind), count in self.counts.items())
+
     def find(self, topic: Topic, *, by_type: bool = True) -> str | None:
         """The bag's name for a topic: the one asked for, ours in any namespace, or the only other of its type."""
         fitting = sorted(name for (name, kind), count in self.counts.items() if count and kind == topic.message)

@@ -10,6 +10,7 @@ from rosbags.interfaces import Connection
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from railsense.core.errors import InputError
+from railsense.core.files import sync
 from railsense.core.samples import NS
 from railsense.messages.codec import typestore
 from railsense.messages.topics import Topic
@@ -20,15 +21,6 @@ FLUSH_NS = NS // 2
 def refuse_existing(path: Path) -> None:
     if path.exists():
         raise InputError(f"{path}: already exists, and a recording is never overwritten")
-
-
-def _sync(*paths: Path) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 class BagWriter:
@@ -60,7 +52,7 @@ class BagWriter:
         self._unflushed_ns: int | None = None
         self._sound = True
         if durable:
-            _sync(path, path.parent)
+            sync(path, path.parent)
 
     def __enter__(self) -> Self:
         return self
@@ -94,12 +86,12 @@ class BagWriter:
             if self._sound and self._writer.storage:
                 self._writer.close()
                 if self._durable:
-                    _sync(*self._path.iterdir(), self._path)
+                    sync(*self._path.iterdir(), self._path)
         finally:
             with suppress(OSError):
                 self._writer.abort()
 
     def _connect(self, topic: Topic) -> Connection:
-        name = f"{self._namespace}/{topic.name}"
+        name = topic.name if topic.name.startswith("/") else f"{self._namespace}/{topic.name}"
         self._connections[topic] = self._writer.add_connection(name, topic.message, typestore=typestore())
         return self._connections[topic]
