@@ -4,7 +4,12 @@ if [ -f "$_railsense/install/setup.sh" ]; then
   _railsense_options=$-
   set +u  # colcon's scripts read unset variables
   export ROS_AUTOMATIC_DISCOVERY_RANGE="${RAILSENSE_DISCOVERY_RANGE:-LOCALHOST}"
-  export FASTRTPS_DEFAULT_PROFILES_FILE="${FASTRTPS_DEFAULT_PROFILES_FILE:-$_railsense/config/fastdds.xml}"
+  case ${FASTRTPS_DEFAULT_PROFILES_FILE:-} in "" | "$_railsense"/config/fastdds*.xml)
+    export FASTRTPS_DEFAULT_PROFILES_FILE="$_railsense/config/fastdds.xml"
+    case $ROS_AUTOMATIC_DISCOVERY_RANGE in SUBNET | SYSTEM_DEFAULT)
+      FASTRTPS_DEFAULT_PROFILES_FILE="$_railsense/config/fastdds-network.xml" ;;
+    esac ;;
+  esac
   . "$_railsense/.venv/bin/activate"
   if [ -d "$_railsense/.venv/share/ament_index" ]; then
     export AMENT_PREFIX_PATH="$_railsense/.venv${AMENT_PREFIX_PATH:+:$AMENT_PREFIX_PATH}"

@@ -14,6 +14,8 @@
       <transport_id>udp</transport_id>
       <type>UDPv4</type>
       <maxInitialPeersRange>32</maxInitialPeersRange>
+      <!-- Discovery on LOCALHOST alone would still listen on every interface. -->
+      <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="railsense" is_default_profile="true">

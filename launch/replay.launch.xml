@@ -4,6 +4,10 @@
   <arg name="namespace" default="" description="Namespace of every node and topic"/>
   <arg name="config" default="hxd1" description="A config file, or a shipped vehicle's name"/>
   <arg name="use_sim_time" default="true" description="Let the player publish /clock, and follow it"/>
+  <arg name="wheelset" default="true" description="Classify axle twist"/>
+  <arg name="grease" default="true" description="Survey flange grease"/>
+  <arg name="carriage" default="true" description="Recognise wagons"/>
+  <arg name="record_events" default="false" description="Save the seconds around each slip"/>
 
   <include file="$(dirname)/onboard.launch.xml">
     <arg name="keep_radii" value="false"/>

@@ -1,4 +1,4 @@
-<!-- The onboard chain on a simulated locomotive. It ends with the scenario. -->
+<!-- Every stage on simulated sensors. It ends with the scenario. -->
 <launch>
   <arg name="namespace" default="" description="Namespace of every node and topic"/>
   <arg name="config" default="hxd1" description="A config file, or a shipped vehicle's name"/>
@@ -6,6 +6,10 @@
   <arg name="scenario" default="demo" description="A scenario file, or a shipped scenario's name"/>
   <arg name="seed" default="-1" description="Instead of the scenario's seed"/>
   <arg name="seconds" default="0" description="Instead of the scenario's length"/>
+  <arg name="wheelset" default="true" description="Classify axle twist"/>
+  <arg name="grease" default="true" description="Survey flange grease"/>
+  <arg name="carriage" default="true" description="Recognise wagons"/>
+  <arg name="record_events" default="false" description="Save the seconds around each slip"/>
 
   <include file="$(dirname)/onboard.launch.xml">
     <arg name="keep_radii" value="false"/>

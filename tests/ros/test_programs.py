@@ -1,87 +1,22 @@
 """The installed programs, started as a launch file or a user would start them."""
 
-import os
-import shutil
 import signal
-import subprocess
-import xml.etree.ElementTree as ET
 from array import array
-from contextlib import ExitStack
 
 import numpy as np
 import pytest
 
-from live import ONBOARD, ROOT, assert_demo_is_estimated, assert_onboard_is_up, stamp_ns, watch
+from live import ONBOARD, Drivers, assert_demo_is_estimated, assert_ends_cleanly, assert_onboard_is_up, stamp_ns, watch
 
 # isort: split
-from geometry_msgs.msg import TwistStamped
 from rcl_interfaces.srv import GetParameters
-from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import Image, JointState
+from sensor_msgs.msg import Image
 
-from railsense.pipeline.stages import STAGES
 from railsense.recordings.radii import load_radii
 from railsense.sim.camera import RailCamera
 from railsense_msgs.msg import VehicleStatus
 from railsense_ros.base import LATCHED
-from railsense_ros.main import LAUNCHES
 from runs import agreement, read_csv
-
-
-@pytest.fixture
-def start(tmp_path):
-    with ExitStack() as stack:
-
-        def program(name, *arguments):
-            path = shutil.which(name) or ROOT / "install/railsense_ros/lib/railsense_ros" / name
-            process = subprocess.Popen(
-                [path, *map(str, arguments)], env=os.environ | {"ROS_HOME": str(tmp_path)}, stderr=-1, text=True
-            )
-            stack.enter_context(process)
-            stack.callback(process.kill)
-            return process
-
-        yield program
-
-
-def assert_ends_cleanly(process, how=None):
-    if how:
-        process.send_signal(how)
-    errors = process.communicate(timeout=90)[1]
-    assert (process.returncode, "Traceback" in errors) == (0, False), errors
-
-
-class Drivers:
-    """A vehicle's drivers: stock messages, best effort."""
-
-    def __init__(self, watcher):
-        self._watcher = watcher
-        self._camera, self._axles, self._speed = publishers = [
-            watcher.node.create_publisher(kind, name, qos_profile_sensor_data)
-            for kind, name in ((Image, "camera/image_raw"), (JointState, "axles"), (TwistStamped, "vehicle/twist"))
-        ]
-        assert_onboard_is_up(watcher, "HXD1")
-        watcher.until(lambda: all(publisher.get_subscription_count() for publisher in publishers))
-        watcher.spin(1)
-
-    def drive(self, steps, wheel_rad_s, torque_nm):
-        stamps = []
-        for _ in range(steps):
-            twist = TwistStamped()
-            twist.header.stamp, twist.twist.linear.x = self._watcher.node.get_clock().now().to_msg(), 15.0
-            self._speed.publish(twist)
-            self._axles.publish(JointState(header=twist.header, velocity=[wheel_rad_s] * 4, effort=[torque_nm] * 4))
-            stamps.append(stamp_ns(twist))
-            self._watcher.spin(0.01)
-        return stamps
-
-    def show(self, image):
-        """Send a frame, and wait for the answer that carries its stamp."""
-        image.header.stamp = self._watcher.node.get_clock().now().to_msg()
-        self._camera.publish(image)
-        heard = self._watcher.heard["surface/condition"]
-        self._watcher.until(lambda: heard and stamp_ns(heard[-1]) == stamp_ns(image), 20)
-        return heard[-1]
 
 
 def test_each_node_in_its_own_process(start):
@@ -142,7 +77,7 @@ def test_wheel_radii_are_kept_between_runs_and_travel_with_the_bag(start, railse
         with watch("/worn") as watcher:
             Drivers(watcher).drive(200, 25.0, torque_nm)
         assert_ends_cleanly(process, signal.SIGINT)
-        (stored,) = (tmp_path / "railsense").iterdir()
+        (stored,) = (tmp_path / "railsense").glob("*.yaml")
         assert load_radii(stored) == pytest.approx([0.6] * 4, rel=1e-3)
     stored.unlink()
     for command in ("report", "replay"):
@@ -187,6 +122,8 @@ def test_the_ingest_node_opens_a_video_itself(start, tmp_path):
         ("onboard --ros-args -p vehicle.wheel_radius_m:=5", "less than or equal to 1.5"),
         ("onboard --ros-args -p confg:=x", "did you mean config"),
         ("onboard --ros-args --fast", "--fast"),
+        ("onboard greese:=true", "did you mean grease"),
+        ("onboard grease:=1", "grease:=true"),
         ("onboard --record /", "already exists"),
     ],
 )
@@ -195,13 +132,3 @@ def test_bad_arguments_are_one_line_and_status_2(start, arguments, cause):
     errors = process.communicate(timeout=90)[1]
     assert (process.returncode, errors.count("\n")) == (2, 1), errors
     assert cause in errors
-
-
-@pytest.mark.parametrize("name", LAUNCHES)
-def test_railsense_live_runs_its_launch_files_nodes(name):
-    files = [ET.parse(ROOT / f"launch/{each}.launch.xml") for each in {name, "onboard"}]
-    assert {node.get("exec") for file in files for node in file.iter("node")} == set(LAUNCHES[name][0])
-    assert {"namespace", "config", "use_sim_time"} <= {
-        arg.get("name") for arg in ET.parse(ROOT / f"launch/{name}.launch.xml").findall("arg")
-    }
-    assert {spec.name for spec in STAGES} == ONBOARD

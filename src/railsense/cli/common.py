@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from railsense.core.errors import InputError
+from railsense.core.notice import say
 
 if TYPE_CHECKING:
     from railsense.core.config import Config
@@ -84,11 +85,6 @@ def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:
     return pairs
 
 
-def say(message: object) -> None:
-    """One line for the user, on standard error."""
-    print("railsense:", " ".join(str(message).split()), file=sys.stderr)
-
-
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[float], None]]:
     """A bar on a terminal's standard error. Call the result with the share done, 0 to 1."""
@@ -99,6 +95,8 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Progress(
+        console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
         task = bar.add_task(title, total=1.0)
         yield lambda share: bar.update(task, completed=share)

@@ -1,5 +1,6 @@
 """Where the package's data lies, and how results reach the disk."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from railsense.core.errors import InputError
+
+SCRATCH_PREFIX = ".railsense-"
 
 
 def package_path(*parts: str) -> Path:
@@ -20,9 +23,21 @@ def atomic(target: Path) -> Iterator[Path]:
     if target.is_dir():
         raise InputError(f"{target}: is a folder that already exists; choose another name")
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".railsense-", dir=target.parent))
+    scratch = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=target.parent))
     try:
         yield scratch / target.name
+        sync(*scratch.rglob("*"))  # or a power cut could leave the new name on an empty file
         (scratch / target.name).replace(target)
+        sync(target.parent)
     finally:
         shutil.rmtree(scratch)
+
+
+def sync(*paths: Path) -> None:
+    """Wait until these files, or these folders' entries, are on the disk."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

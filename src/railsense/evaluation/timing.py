@@ -2,7 +2,7 @@
 
 import platform
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,10 @@ def race(
                 rival(number)
                 if counted:
                     spent_ms[name].append(1000 * (clock() - start_s))
+    return timed_rows(spent_ms)
+
+
+def timed_rows(spent_ms: Mapping[str, Sequence[float]]) -> list[Row]:
     first_ms = float(np.mean(next(iter(spent_ms.values()))))
     return [
         {

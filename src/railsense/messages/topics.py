@@ -39,7 +39,11 @@ STRIP = Topic("carriage/strip", "sensor_msgs/msg/Image", carriage.ScanStrip, "si
 RECOGNITION = _ours("carriage/recognition", carriage.CarriageRecognition)
 HOTSPOT = _ours("adhesion/hotspot", fleet.HotspotAhead)
 TRUTH = _ours("sim/truth", samples.SimTruth)
+# These carry no sample: they are made for people, and only recorded.
+MARKERS = Topic("markers", "visualization_msgs/msg/MarkerArray", bytes, "result")
+DIAGNOSTICS = Topic("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", bytes, "result")
 
+PICTURES = (IMAGE, COMPRESSED, PATCH)  # costly, and the next one is nearly as good
 INPUTS = (IMAGE, COMPRESSED, AXLES, SPEED, STATUS, GNSS, CALIBRATION, TWIST, READINGS, STRIP)
 RESULTS = (PATCH, SURFACE, AHEAD, WHEELSET, ESTIMATE, EVENT, HOTSPOT, CONDITION, SEGMENT, RECOGNITION)
 ALL = (*INPUTS, *RESULTS, TRUTH)

@@ -60,7 +60,7 @@ WHEELSET = StageSpec(
     "railsense.wheelset.stage:WheelsetClassifier",
     (topics.ESTIMATE, topics.TWIST),
     (topics.CONDITION,),
-    ("wheelset",),
+    ("vehicle", "wheelset"),
 )
 GREASE = StageSpec(
     "grease_sensor",

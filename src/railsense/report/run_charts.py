@@ -24,6 +24,21 @@ LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "traceorder": "nor
 
 
 def run_charts(summary: RunSummary) -> dict[str, Chart]:
+    charts, others = _rail_charts(summary), summary.others
+    if others.classes:
+        trace = others.twist_trace(lambda stamp_ns: (stamp_ns - (summary.first_ns or 0)) / NS)
+        if summary.rows.items:
+            charts["by-time"]["data"].insert(0, trace)
+        else:
+            axes = {"xaxis": {"title": {"text": "time (s)"}}, "yaxis": {"title": {"text": "adhesion coefficient"}}}
+            charts["twist"] = {"data": [trace], "layout": {"height": 280, **axes}}
+    if others.segments.items:
+        charts["grease"] = others.grease_chart()
+        charts["grease"]["layout"]["legend"] = LEGEND
+    return charts
+
+
+def _rail_charts(summary: RunSummary) -> dict[str, Chart]:
     others = sorted(summary.labels.keys() - SURFACE_COLOURS.keys())
     colours = SURFACE_COLOURS | {name: OTHER_COLOURS[at % len(OTHER_COLOURS)] for at, name in enumerate(others)}
     rows, start_ns = summary.rows.items, summary.first_ns or 0

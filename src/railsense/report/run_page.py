@@ -1,6 +1,7 @@
 """The report of a run."""
 
 import math
+from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ CALENDAR_NS = 10**18  # later stamps are dates; earlier ones count from the star
 
 
 def write_run_report(summary: RunSummary, title: str, path: Path) -> None:
-    start_ns, frames, samples = summary.first_ns or 0, summary.labels.total(), summary.reasons.total()
+    start_ns, samples = summary.first_ns or 0, summary.reasons.total()
     facts = [f"{(summary.last_ns - start_ns) / NS:,.0f} s"]
     if start_ns > CALENDAR_NS:
         facts[0] += f" from {datetime.fromtimestamp(start_ns / NS, UTC):%Y-%m-%d %H:%M:%S} UTC"
@@ -30,10 +31,14 @@ def write_run_report(summary: RunSummary, title: str, path: Path) -> None:
         model_simulated=summary.model_simulated,
         has_axles=bool(samples),
         axle=axle_name(0, summary.axle_names),
-        figures=_figures(summary) if samples else [(f"{frames:,}", "camera frames"), ("none", "axle signals")],
+        figures=_figures(summary) if samples else _counts(summary),
         events=[_event(summary, event) | {"still": still} for event, still in summary.events],
         events_left_out=summary.event_counts.total() - len(summary.events),
-        surfaces=", ".join(f"{label} {count / frames:.0%}" for label, count in summary.labels.most_common()),
+        surfaces=_shares(summary.labels),
+        others=summary.others,
+        twist_shares=_shares(summary.others.classes),
+        grease_shares=_shares(summary.others.grease_m),
+        since=lambda stamp_ns: f"{(stamp_ns - start_ns) / NS:,.1f} s",
         patches=[
             (patch, label, f"{(seen.stamp_ns - start_ns) / NS:.1f} s, {seen.confidence:.0%}")
             for label, kept in summary.patches.items()
@@ -42,6 +47,20 @@ def write_run_report(summary: RunSummary, title: str, path: Path) -> None:
         reasons=[(*key, f"{count / samples:.1%}") for key, count in summary.reasons.most_common()],
         charts=run_charts(summary),
     )
+
+
+def _shares(counts: Counter[str]) -> str:
+    return ", ".join(f"{name} {count / counts.total():.0%}" for name, count in (+counts).most_common())
+
+
+def _counts(summary: RunSummary) -> list[tuple[str, str]]:
+    counts = {
+        "camera frames": summary.labels.total(),
+        "windows of axle twist": summary.others.classes.total(),
+        "metres surveyed for grease": summary.others.grease_m.total() // 2,
+        "wagons": summary.others.wagon_count,
+    }
+    return [*((f"{count:,}", meaning) for meaning, count in counts.items() if count), ("none", "axle signals")]
 
 
 def _figures(summary: RunSummary) -> list[tuple[str, str]]:

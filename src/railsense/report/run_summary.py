@@ -13,6 +13,7 @@ from railsense.core.errors import InputError
 from railsense.core.samples import AdhesionEstimate, AdhesionEvent, AxleAdhesion, Pixels, SurfaceCondition
 from railsense.core.thinned import Thinned
 from railsense.recordings.encodings import view_frame
+from railsense.report.run_others import Others
 
 MAX_POINTS = 4000
 MAX_EVENTS = 100  # of alarms, and of slips and slides
@@ -44,6 +45,7 @@ class RunSummary:
         self.labels: Counter[str] = Counter()
         self.travelled_m = self.evidence_m = self.error_sum = 0.0
         self.scored = 0
+        self.others = Others()
         self.lowest = math.inf
         self.first_ns: int | None = None
         self.last_ns = 0
@@ -71,6 +73,9 @@ class RunSummary:
             place_m = self._distance_m + self.config.camera.lookahead_m
             if math.isfinite(place_m) and (not self._frames or abs(place_m - self._frames[-1][0]) >= self._spacing_m):
                 self._frames.append((place_m, sample))
+        elif kind in Others.KINDS:
+            self._span(sample.stamp_ns)
+            self.others.add(sample)
         elif kind is AdhesionEvent:
             self.event_counts[sample.kind] += 1
             if self.event_counts[sample.kind] <= MAX_EVENTS:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import deque
+from pathlib import Path
 
 from railsense.core.errors import InputError
 from railsense.core.samples import NS, Frame
@@ -10,6 +11,8 @@ from railsense.messages.topics import IMAGE, Topic
 from railsense.pipeline.stages import INGEST
 from railsense.recordings.video import VideoReader
 from railsense_ros.stage_node import StageNode
+
+REOPEN_S = 1.0
 
 
 class IngestNode(StageNode):
@@ -19,7 +22,9 @@ class IngestNode(StageNode):
         self._reading: threading.Thread | None = None
         if self.config.camera.source:
             self._frames: deque[Frame] = deque(maxlen=2)
-            self.create_timer(0.005, self._take)
+            self._health = self.diagnostics.watch(IMAGE, "counted")
+            self._trouble = ""
+            self.every(0.005, self._take)
             # Reading a device blocks, which would stall every node in the process.
             reader = VideoReader(self.config.camera.source)
             self._reading = threading.Thread(target=self._read, args=(reader,), daemon=True)
@@ -33,19 +38,39 @@ class IngestNode(StageNode):
         if self._reading:
             self._reading.join(1.0)
 
-    def _read(self, reader: VideoReader) -> None:
+    def status(self) -> dict[str, str]:
+        facts = super().status()
+        if self._reading and self._health.is_silent(time.monotonic()):
+            return facts | {"error": self._trouble or f"no frames from {self.config.camera.source}"}
+        return facts
+
+    def _read(self, reader: VideoReader | None) -> None:
+        """A file is played once. A device is opened again and again, since it may have been unplugged."""
+        source = self.config.camera.source
+        while not self._closing.is_set():
+            try:
+                with reader or VideoReader(source) as opened:
+                    self._play(opened)
+                self._trouble = f"{source} has ended"
+            except (InputError, OSError) as error:
+                self._trouble = str(error)
+            self.get_logger().warning(self._trouble, throttle_duration_sec=60)
+            if Path(source).is_file():
+                return
+            reader = None
+            self._closing.wait(REOPEN_S)
+
+    def _play(self, reader: VideoReader) -> None:
         start_s = time.monotonic()
-        try:
-            with reader:
-                for offset_ns, pixels in reader:
-                    due_in_s = start_s + offset_ns / NS - time.monotonic()  # a file plays at its own rate
-                    if self._closing.wait(max(due_in_s, 0)):
-                        return
-                    self._frames.append(Frame.from_bgr(self.now_ns(), pixels))
-            self.get_logger().info(f"{self.config.camera.source} has ended")
-        except InputError as error:
-            self.get_logger().error(str(error))
+        for offset_ns, pixels in reader:
+            due_in_s = start_s + offset_ns / NS - time.monotonic()  # a file plays at its own rate
+            if self._closing.wait(max(due_in_s, 0)):
+                return
+            if len(self._frames) == self._frames.maxlen:
+                self._health.drop("overload")
+            self._frames.append(Frame.from_bgr(self.now_ns(), pixels))
 
     def _take(self) -> None:
         if self._frames:
+            self._health.heard(time.monotonic())
             self.feed(IMAGE, self._frames.popleft())

@@ -1,9 +1,7 @@
 """The wheelset observer node, which keeps the learnt wheel radii between runs."""
 
-import os
 from pathlib import Path
 from typing import cast
-from urllib.parse import quote
 
 from railsense.adhesion.observer import WheelsetObserver
 from railsense.core.errors import InputError
@@ -21,8 +19,7 @@ class ObserverNode(StageNode):
         super().__init__(OBSERVER)
         self._path: Path | None = None
         if self.config.observer.keep_radii:
-            vehicle = quote(f"{self.get_namespace()}/{self.config.vehicle.name}".strip("/"), safe="")
-            self._path = Path(os.environ.get("ROS_HOME") or Path.home() / ".ros", "railsense", f"radii-{vehicle}.yaml")
+            self._path = self.state_folder() / f"radii-{self.vehicle_key()}.yaml"
             # The stage gets them from the topic, as it will from a recording of the topic.
             self.offer([CALIBRATION])
             if self._path.exists():
@@ -31,7 +28,7 @@ class ObserverNode(StageNode):
                 except InputError as error:  # they can be learnt again, but the file may be a later release's
                     self.get_logger().warning(f"{error}; running without stored wheel radii until it is deleted")
                     self._path = None
-            self.create_timer(SAVE_EVERY_S, self._save)
+            self.every(SAVE_EVERY_S, self._save)
 
     def close(self) -> None:
         self._save()

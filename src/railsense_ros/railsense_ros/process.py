@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -18,7 +19,9 @@ from railsense.core.errors import InputError
 from railsense.pipeline import stages
 from railsense.recordings.bags import refuse_existing
 from railsense_ros.base import RailsenseNode
+from railsense_ros.event_recorder import EventRecorderNode
 from railsense_ros.ingest import IngestNode
+from railsense_ros.markers import MarkerNode
 from railsense_ros.observer import ObserverNode
 from railsense_ros.recorder import RecorderNode
 from railsense_ros.sources import PlayerNode, SimulatorNode, SourceNode
@@ -28,9 +31,12 @@ NODES: dict[str, Callable[[], RailsenseNode]] = {
     **{spec.name: partial(StageNode, spec) for spec in stages.STAGES},
     stages.INGEST.name: IngestNode,
     stages.OBSERVER.name: ObserverNode,
+    "event_recorder": EventRecorderNode,
+    "marker_publisher": MarkerNode,
     "simulator": SimulatorNode,
     "bag_player": PlayerNode,
 }
+LAST_WORDS_S = 0.2  # for the recorder to hear what the stages still held
 _BAD_ARGUMENTS = (rclpy_implementation.RCLError, rclpy_implementation.UnknownROSArgsError, InvalidNamespaceException)
 
 
@@ -63,6 +69,11 @@ def spin(names: Sequence[str], ros_arguments: Sequence[str], record: Path | None
         source = next((node for node in nodes if isinstance(node, SourceNode)), None)
         if source:
             advance = stack.enter_context(progress("Driving"))
-            source.create_timer(0.5, lambda: advance(source.progress()))
+            source.every(0.5, lambda: advance(source.progress()))
         while not stop.is_set() and not (source and source.finished):
             executor.spin_once(0.1)
+        for node in nodes:
+            node.finish()
+        end_s = time.monotonic() + LAST_WORDS_S
+        while time.monotonic() < end_s:
+            executor.spin_once(0.02)

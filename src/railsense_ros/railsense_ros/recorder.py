@@ -1,16 +1,16 @@
 """Records every topic of ours, as it came."""
 
 import threading
-import time
 from pathlib import Path
-from queue import Queue
+from queue import Empty, Queue
 
-from railsense.messages.topics import ALL, Topic
+from railsense.messages.topics import ALL, DIAGNOSTICS, MARKERS, Topic
 from railsense.recordings.bags import BagWriter
 from railsense_ros.base import RailsenseNode
 
 MAX_WAITING_FRAMES = 30
 MAX_WAITING_MESSAGES = 50_000
+IDLE_S = 0.5
 
 
 class RecorderNode(RailsenseNode):
@@ -20,15 +20,17 @@ class RecorderNode(RailsenseNode):
         super().__init__("recorder")
         self._path = path
         self._bag = BagWriter(path, self.get_namespace())
-        # Log times order a replay, so they must not follow the system clock when it is set.
-        self._epoch_ns = time.time_ns() - time.monotonic_ns()
         self._waiting: Queue[tuple[Topic, int, bytes] | None] = Queue()
         self._room_for_frames = threading.Semaphore(MAX_WAITING_FRAMES)
         self._failure: OSError | None = None
         self._writing = threading.Thread(target=self._write)
         self._writing.start()
-        for topic in ALL:
+        for topic in (*ALL, MARKERS, DIAGNOSTICS):
             self.listen(topic, self._take)
+
+    def status(self) -> dict[str, str]:
+        stopped = f"recording has stopped: {self._failure.strerror}" if self._failure else ""
+        return {"bag": str(self._path), "error": stopped}
 
     def close(self) -> None:
         self._waiting.put(None)
@@ -42,13 +44,21 @@ class RecorderNode(RailsenseNode):
             return
         is_frame = topic.delivery == "frames"
         if self._room_for_frames.acquire(blocking=False) if is_frame else self._waiting.qsize() < MAX_WAITING_MESSAGES:
-            self._waiting.put((topic, self._epoch_ns + time.monotonic_ns(), data))
+            self._waiting.put((topic, self.log_time_ns(), data))
         else:
+            self.diagnostics.inputs[topic].drop("overload")
             self.get_logger().warning(f"the disk is too slow: {topic.name} has gaps", throttle_duration_sec=5)
+
+    def _next(self) -> tuple[Topic, int, bytes] | None:
+        try:
+            return self._waiting.get(timeout=IDLE_S)
+        except Empty:
+            self._bag.flush()
+            return self._waiting.get()
 
     def _write(self) -> None:
         try:
-            while entry := self._waiting.get():
+            while entry := self._next():
                 self._bag.write(*entry)
                 if entry[0].delivery == "frames":
                     self._room_for_frames.release()

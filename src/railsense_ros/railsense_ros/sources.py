@@ -1,22 +1,20 @@
 """Nodes that stand in for the vehicle: the simulator, and a bag's sensors."""
 
 import time
-from collections import deque
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock as ClockMessage
 
 from railsense.core.errors import InputError
 from railsense.core.samples import NS
-from railsense.messages import topics
 from railsense.messages.topics import Topic
 from railsense.pipeline.replay import find_inputs
+from railsense.pipeline.stages import STAGES
 from railsense.recordings.bags import BagReader
 from railsense.sim.kinds import open_scenario
 from railsense_ros.base import RailsenseNode
@@ -32,14 +30,18 @@ class SourceNode(RailsenseNode):
     """Publishes timed samples in real time, and with use_sim_time also /clock."""
 
     finished = False  # once true, the process ends
+    _behind_s = 0.0
 
     def start(self, offered: list[Topic]) -> None:
         self.offer(offered)
-        self._awaited = [topic for topic in offered if topic.delivery == "frames" or topic == topics.AXLES]
+        self._awaited = [topic for topic in offered if any(topic in spec.needs for spec in STAGES)]
         self.drives_clock = self.get_parameter("use_sim_time").value
         self._clock_publisher = self.create_publisher(ClockMessage, "/clock", 10) if self.drives_clock else None
         self._playing = self._play()
-        self.create_timer(PERIOD_S, lambda: next(self._playing, None), clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.every(PERIOD_S, lambda: next(self._playing, None))
+
+    def status(self) -> dict[str, str]:
+        return {"done": f"{self.progress():.0%}", "behind real time (s)": f"{self._behind_s:.2f}"}
 
     def arrivals(self) -> Iterator[tuple[int, Any]]:
         raise NotImplementedError
@@ -57,6 +59,7 @@ class SourceNode(RailsenseNode):
         for count, (at_ns, sample) in enumerate(self.arrivals()):
             origin_s = time.monotonic() - at_ns / NS if origin_s is None else origin_s
             yield from self._wait_until(origin_s + at_ns / NS)
+            self._behind_s = time.monotonic() - origin_s - at_ns / NS
             if not count % MAX_BURST:  # when behind, still let the other nodes of this process run
                 yield
             if self._clock_publisher and at_ns - clock_ns >= PERIOD_S * NS:
@@ -78,12 +81,13 @@ class SimulatorNode(SourceNode):
         seed, seconds = self.plain_parameter("seed", -1), self.plain_parameter("seconds", 0.0)
         name = str(self.plain_parameter("scenario", "demo"))
         self._open = partial(open_scenario, name, self.config, None if seed == -1 else seed, seconds or None)
-        deque(islice(self._open(), WARM_UP_SAMPLES), maxlen=0)  # compiles, before the clock runs
+        first, *_ = islice(self._open(), WARM_UP_SAMPLES)  # compiles, before the clock runs
+        self._first_ns = first.stamp_ns
         self._simulation = self._open()
         self.start(list(self._simulation.topics))
 
     def arrivals(self) -> Iterator[tuple[int, Any]]:
-        self._simulation.start_ns = 0 if self.drives_clock else self.now_ns()
+        self._simulation.start_ns = 0 if self.drives_clock else self.now_ns() - self._first_ns
         return ((sample.stamp_ns, sample) for sample in self._simulation)
 
     def progress(self) -> float:

@@ -1,18 +1,20 @@
 """A row of the table of stages, as a node."""
 
-import time
-from collections import Counter
+import traceback
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rosbags.serde import SerdeError
-
 from railsense.core.samples import NS
-from railsense.messages.codec import decode
-from railsense.messages.topics import CALIBRATION, Topic
+from railsense.messages import topics
+from railsense.messages.topics import Topic
+from railsense.operation.health import Need
 from railsense.pipeline.chain import TICK_NS
 from railsense.pipeline.stages import Runner, StageSpec
 from railsense_ros.base import RailsenseNode
+
+WANTED = (topics.SPEED, topics.SURFACE)
+MAX_WAITING_PICTURES = 4
 
 
 class StageNode(RailsenseNode):
@@ -20,47 +22,57 @@ class StageNode(RailsenseNode):
         super().__init__(spec.name, spec.sections)
         self._spec = spec
         self.runner = Runner(spec, self.config)
-        self.received: Counter[Topic] = Counter()
-        self._counted_s = time.monotonic()
-        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._failures, self._failure, self._failed_ns = 0, "", 0
+        self._pictures: deque[tuple[Topic, bytes]] = deque(maxlen=MAX_WAITING_PICTURES)
         self.offer(spec.outputs)
         for topic in self.inputs():
-            self.listen(topic, self._receive)
-        self.create_timer(TICK_NS / NS, lambda: self.send(self.runner.tick(self.now_ns())))
-        self.create_timer(1.0, self._diagnose)
+            need: Need = "required" if topic in spec.needs else "wanted" if topic in WANTED else "optional"
+            self.listen(topic, self._queue_picture if topic in topics.PICTURES else self._receive, need)
+        self.diagnostics.alternatives = self.inputs() if spec.either else ()
+        self.every(TICK_NS / NS, lambda: self._run(lambda: self.runner.tick(self.steady_ns())))
 
     def inputs(self) -> tuple[Topic, ...]:
         return self._spec.inputs
 
     def feed(self, topic: Topic, sample: Any) -> None:
-        self.received[topic] += 1
-        self.send(self.runner.feed(sample, self.now_ns()))
+        taken_ns = self.now_ns()
+        self._run(lambda: self.runner.feed(sample, self.steady_ns()))
+        self.diagnostics.inputs[topic].answered(sample.stamp_ns, taken_ns, self.now_ns())
+
+    def finish(self) -> None:
+        self._run(self.runner.flush)
+
+    def status(self) -> dict[str, str]:
+        facts = self.runner.stage.status()
+        if self._failures:
+            facts = facts | {"restarts": str(self._failures), "last failure": self._failure}
+            if self.steady_ns() - self._failed_ns < 10 * NS:
+                facts["error"] = f"restarted after {self._failure}"
+        return facts
 
     def _receive(self, topic: Topic, data: bytes) -> None:
-        try:
-            sample = decode(topic, data)
-        except (SerdeError, ValueError) as error:
-            self.get_logger().warning(f"{topic.name}: dropped a malformed message: {error}", throttle_duration_sec=5)
-            return
-        self.feed(topic, sample)
+        if (sample := self.decoded(topic, data)) is not None:
+            self.feed(topic, sample)
 
-    def _diagnose(self) -> None:
-        elapsed_s, self._counted_s = time.monotonic() - self._counted_s, time.monotonic()
-        rated = [topic for topic in self._spec.inputs if topic != CALIBRATION]
-        facts = {f"{topic.name} (Hz)": f"{self.received[topic] / elapsed_s:.1f}" for topic in rated}
-        facts |= self.runner.stage.status()
-        needed = rated if self._spec.either else rated[-1:]
-        if not any(self.received[topic] for topic in needed):
-            facts["warning"] = f"nothing on {' or '.join(topic.name for topic in needed)}"
-        self.received.clear()
-        warning = facts.pop("warning", "")
-        status = DiagnosticStatus(
-            level=DiagnosticStatus.WARN if warning else DiagnosticStatus.OK,
-            name=self.get_fully_qualified_name(),
-            message=warning or "ok",
-            hardware_id=self.config.vehicle.name,
-            values=[KeyValue(key=key, value=value) for key, value in facts.items()],
-        )
-        message = DiagnosticArray(status=[status])
-        message.header.stamp = self.get_clock().now().to_msg()
-        self._diagnostics.publish(message)
+    def _queue_picture(self, topic: Topic, data: bytes) -> None:
+        """A picture waits behind whatever else has come, so that slow work on pictures never starves the signals."""
+        if len(self._pictures) == MAX_WAITING_PICTURES:
+            self.diagnostics.inputs[self._pictures[0][0]].drop("overload")
+        elif not self._pictures:
+            self.executor.create_task(self._take_picture)
+        self._pictures.append((topic, data))
+
+    def _take_picture(self) -> None:
+        if self._pictures:
+            self._receive(*self._pictures.popleft())
+        if self._pictures:
+            self.executor.create_task(self._take_picture)
+
+    def _run(self, work: Callable[[], Sequence[Any]]) -> None:
+        """A stage that fails starts afresh, as a respawned process would, and the process's other nodes go on."""
+        try:
+            self.send(work())
+        except Exception as error:
+            self.get_logger().error(traceback.format_exc(), throttle_duration_sec=5)
+            self._failures, self._failure, self._failed_ns = self._failures + 1, repr(error), self.steady_ns()
+            self.runner = Runner(self._spec, self.config)

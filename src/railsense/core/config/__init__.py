@@ -8,6 +8,7 @@ from railsense.core.config.adhesion import AdhesionConfig, ObserverConfig
 from railsense.core.config.base import Section
 from railsense.core.config.camera import CameraConfig
 from railsense.core.config.carriage import CarriageConfig
+from railsense.core.config.events import EventsConfig
 from railsense.core.config.fleet import FleetConfig
 from railsense.core.config.grease import GreaseConfig
 from railsense.core.config.loading import locate, read_yaml, validate
@@ -30,6 +31,7 @@ class Config(Section):
     grease: GreaseConfig = GreaseConfig()
     carriage: CarriageConfig = CarriageConfig()
     fleet: FleetConfig = FleetConfig()
+    events: EventsConfig = EventsConfig()
     topics: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
     """A bag's topic names, as `ours: theirs`."""
     columns: dict[str, str] = {}  # noqa: RUF012

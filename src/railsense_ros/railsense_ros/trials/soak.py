@@ -1,0 +1,218 @@
+"""`railsense-soak`: every node runs while faults are injected, and the stack's behaviour is judged."""
+
+import json
+import resource
+import statistics
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count, cycle
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import psutil
+import typer
+
+from railsense.cli.common import JsonOption, exit_status, new_app, progress
+from railsense.core.config import Config
+from railsense.core.samples import NS, AxleSample
+from railsense.messages import topics
+from railsense.recordings.bags import BagReader
+from railsense.sim.faults import inject
+from railsense.sim.kinds import open_scenario
+from railsense_ros.trials.judge import GRACE_S, Judge
+from railsense_ros.trials.nodes import Nodes
+from railsense_ros.trials.rig import Rig, open_rig
+
+FIRST_S, SPACING_S, LASTING_S = 4.0, 6.0, 3.0
+# Each fault, and the node and words that must name it in diagnostics. Some show in the estimate instead.
+SENSOR_FAULTS = {
+    "camera silent": ("camera_ingest", "nothing comes on camera/image_raw"),
+    "axles silent": ("wheelset_observer", "nothing comes on axles"),
+    "clock jumps back": ("wheelset_observer", "behind this computer's clock"),
+    "wheel speed frozen": None,
+    "camera clock ahead": ("camera_ingest", "ahead of this computer's clock"),
+    "torque NaN": None,
+    "speed silent": ("wheelset_observer", "nothing comes on vehicle/twist"),
+    "clock jumps ahead": ("wheelset_observer", "ahead of this computer's clock"),
+    "speed frozen": None,
+    "frames cut short": None,
+    "twist silent": ("wheelset_classifier", "nothing comes on wheelset/twist"),
+    "grease silent": ("grease_sensor", "nothing comes on grease/readings"),
+    "repeated stamps": None,
+}
+BLINDING = ("wheel speed frozen", "torque NaN", "speed silent", "speed frozen")
+KILLS = {
+    "surface_classifier": ("adhesion_fusion", "surface/condition"),
+    "wheelset_observer": ("adhesion_fusion", "wheelset/state"),
+    "camera_ingest": ("surface_classifier", "camera/patch"),
+    "adhesion_fusion": ("wheelset_classifier", "adhesion/estimate"),
+}
+KILLING_SHARE = 0.2  # nodes are killed early, so that their memory can be watched for the rest of the run
+FULL_DISK = (0.45, 0.8)  # shares of the run
+MEMORY_AFTER_S = 600  # a shorter run is still filling its buffers
+MAX_GROWTH = 0.05
+CONFIG = "events: {folder: events, before_s: 5, after_s: 1, quota_mb: 60}\n"
+
+
+class Step(NamedTuple):
+    start_s: float
+    name: str  # a sensor fault, or a node to kill
+
+
+def plan(seconds: float) -> list[Step]:
+    faults, kills = cycle(SENSOR_FAULTS), list(KILLS)
+    steps = []
+    for slot in range(int((seconds - FIRST_S - SPACING_S) / SPACING_S)):
+        start_s = FIRST_S + slot * SPACING_S
+        killing = kills and slot % 3 == 0 and start_s < KILLING_SHARE * seconds
+        steps.append(Step(start_s, kills.pop(0) if killing else next(faults)))
+    return steps
+
+
+def _laps(lap: Sequence[Any], steps: Sequence[Step], seconds: float) -> Iterator[tuple[int, Any]]:
+    """The same drive again and again, with the stamps going on and the faults in their places."""
+    epoch_ns, lap_ns = time.time_ns(), lap[-1].stamp_ns
+    for start_ns in count(0, lap_ns):
+        moved = ((start_ns + sample.stamp_ns, sample) for sample in lap)
+        arrivals: Iterator[tuple[int, Any]] = ((at, sample._replace(stamp_ns=epoch_ns + at)) for at, sample in moved)
+        for start_s, name in steps:
+            if name in SENSOR_FAULTS and -LASTING_S < (offset_s := start_s - start_ns / NS) < lap_ns / NS:
+                arrivals = inject(arrivals, name, offset_s, offset_s + LASTING_S)
+        for at_ns, sample in arrivals:
+            if at_ns > seconds * NS:
+                return
+            yield at_ns, sample
+
+
+def _recordings(folder: Path) -> dict[Path, bytes]:
+    return {path: path.read_bytes() for path in folder.glob("[0-9]*/*")}
+
+
+class Soak:
+    def __init__(self, rig: Rig, seconds: float) -> None:
+        self._rig, self._seconds, self._steps = rig, seconds, plan(seconds)
+        (config := rig.folder / "soak.yaml").write_text(CONFIG)
+        self._judge = Judge()
+        rig.hear(topics.ESTIMATE, self._judge.heard)
+        rig.node.listen(topics.MARKERS, lambda *_: None)  # or none would be drawn
+        self._nodes = Nodes(rig, config)
+        self._unnamed = {step for step in self._steps if (SENSOR_FAULTS | KILLS)[step.name]}
+        self._to_kill = [step for step in self._steps if step.name in KILLS]
+        self._memory: dict[str, list[tuple[float, int]]] = defaultdict(list)
+        self._pids: dict[str, set[int]] = defaultdict(set)
+        self._disk_full = False
+        self._before_full: dict[Path, bytes] | None = None
+        self._failures: list[str] = []
+
+    def run(self, lap: Sequence[Any], advance: Callable[[float], None]) -> dict[str, Any]:
+        looked_s = surveyed_s = -1.0
+        for at_ns, sample in self._rig.paced(_laps(lap, self._steps, self._seconds)):
+            now_s = at_ns / NS
+            if type(sample) is AxleSample:
+                step = self._current(now_s)
+                stale = step is not None and step.name in BLINDING and GRACE_S < now_s - step.start_s < LASTING_S
+                self._judge.sent(sample.stamp_ns, stale=stale)
+            self._rig.node.send([sample])
+            if now_s - looked_s > 0.25:
+                looked_s = now_s
+                self._look(now_s)
+                advance(now_s / self._seconds)
+            if now_s - surveyed_s > 2:
+                surveyed_s = now_s
+                self._survey(now_s)
+        self._rig.wait(1)
+        return self._verdict()
+
+    def _current(self, now_s: float) -> Step | None:
+        slot = int((now_s - FIRST_S) // SPACING_S)
+        return self._steps[slot] if 0 <= slot < len(self._steps) else None
+
+    def _look(self, now_s: float) -> None:
+        self._nodes.respawn()
+        if self._to_kill and now_s >= self._to_kill[0].start_s:
+            self._nodes.kill(self._to_kill.pop(0).name)
+        step = self._current(now_s)
+        if step and (named := (SENSOR_FAULTS | KILLS)[step.name]) and named[1] in self._rig.statuses[named[0]].message:
+            self._unnamed.discard(step)
+
+    def _survey(self, now_s: float) -> None:
+        processes = self._nodes.processes()
+        for name, process in processes.items():
+            self._pids[name].add(process.pid)
+            with suppress(psutil.Error):
+                memory = process.memory_info()
+                self._memory[name].append((now_s, memory.rss - memory.shared))
+        full, folder = FULL_DISK[0] < now_s / self._seconds < FULL_DISK[1], self._rig.folder / "events"
+        if full and self._disk_full and self._before_full is None:
+            self._before_full = _recordings(folder)
+        elif self._disk_full and not full and (not self._before_full or self._before_full != _recordings(folder)):
+            self._failures.append("the full disk changed the earlier recordings, or there were none")
+        if full != self._disk_full:  # a limit on the size of its files fails the recorder's writes as a full disk does
+            self._disk_full, unlimited = full, resource.RLIM_INFINITY
+            processes["event_recorder"].rlimit(resource.RLIMIT_FSIZE, (20_000 if full else unlimited, unlimited))
+
+    def _growth(self) -> dict[str, float]:
+        """Each node's private memory over the last tenth of the run, against that from 30 to 40 %."""
+
+        def level(points: list[tuple[float, int]], start: float) -> float:
+            return statistics.median(size for at_s, size in points if 0 <= at_s / self._seconds - start <= 0.1)
+
+        return {name: level(points, 0.9) / level(points, 0.3) - 1 for name, points in self._memory.items()}
+
+    def _verdict(self) -> dict[str, Any]:
+        judge, failures, growth = self._judge, self._failures, self._growth()
+        facts = {name: {each.key: each.value for each in status.values} for name, status in self._rig.statuses.items()}
+        killed, running = [step.name for step in self._steps], self._nodes.processes()
+        failures += [f"{name} did not end well" for name in self._nodes.stop()]
+        for name in self._nodes.names:
+            if len(self._pids[name]) != 1 + killed.count(name) or name not in running or "restarts" in facts[name]:
+                failures.append(f"{name} crashed, or did not come back")
+            if self._seconds >= MEMORY_AFTER_S and growth[name] > MAX_GROWTH:
+                failures.append(f"the memory of {name} grew by {growth[name]:.1%}")
+        failures += [f"{name} at {at_s:.0f} s was not named in diagnostics" for at_s, name in sorted(self._unnamed)]
+        failures += [f"{number} estimates were {what}" for what, number in judge.counts.items() if "valid " in what]
+        if "Traceback" in (log := self._rig.log.read_text()):
+            failures.append(log[log.index("Traceback") :][:2000])
+        if judge.slowest_silence_s > GRACE_S or judge.counts["silences reported"] < killed.count("axles silent"):
+            failures.append(f"silent axles were not reported within {GRACE_S} s")
+        if time.monotonic() - judge.last_valid_s > 60:
+            failures.append("no valid estimate came in the last minute")
+        if facts["event_recorder"]["not saved"] == "0":
+            failures.append("the full disk was not reported")
+        for bag in (self._rig.folder / "events").glob("[0-9]*"):
+            with BagReader(bag, {}, failures.append) as reader:
+                reader.find(topics.EVENT)
+        return {
+            "minutes": self._seconds / 60,
+            "under ros2 launch": self._nodes.launched,
+            "faults": len(self._steps) + 1,
+            **judge.counts,
+            "slowest valid estimate (s)": round(judge.slowest_s, 3),
+            "slowest report of silence (s)": round(judge.slowest_silence_s, 3),
+            "events saved": int(facts["event_recorder"]["saved"]),
+            "events not saved": int(facts["event_recorder"]["not saved"]),
+            "memory growth (%)": {name: round(100 * share, 1) for name, share in growth.items()},
+            "failures": failures,
+        }
+
+
+def main() -> None:
+    app = new_app()
+
+    @app.command()
+    def command(
+        minutes: Annotated[float, typer.Option(min=0.9, max=1440, help="How long it runs.")] = 30,
+        as_json: JsonOption = False,
+    ) -> int:
+        """Run every node on a simulated drive with faults injected. Exits with 1 if the stack misbehaves."""
+        simulation = open_scenario("demo", Config())
+        lap = [sample for sample in simulation if type(sample) is not topics.TRUTH.sample]
+        with open_rig(simulation.topics) as rig, progress("Soaking") as advance:
+            verdict = Soak(rig, 60 * minutes).run(lap, advance)
+        print(json.dumps(verdict) if as_json else "\n".join(f"{key}: {value}" for key, value in verdict.items()))
+        return 1 if verdict["failures"] else 0
+
+    sys.exit(exit_status(lambda: app(prog_name="railsense-soak", standalone_mode=False)))
