@@ -180,12 +180,15 @@ class Block:
     def texts(self, column: int) -> list[str]:
         return [cell.strip() for cell in self._columns[column]]
 
+    def decimal_mark(self) -> str | None:
+        return self._table.decimal_mark(self._columns)
+
     def blank(self, row: int, columns: Sequence[int]) -> bool:
         return not any(self._columns[column][row].strip() for column in columns)
 
     def numbers(self, column: int) -> NDArray[np.float64]:
         """An empty cell is NaN."""
-        cells, mark = self._columns[column], self._table.decimal_mark(self._columns)
+        cells, mark = self._columns[column], self.decimal_mark()
         if mark != ",":
             try:
                 return np.array(cells, np.float64)
@@ -199,30 +202,33 @@ class Block:
         known: dict[str, bool | None] = dict(FLAGS)
         for row, cell in enumerate(cells):
             if cell not in known:
-                value = self._number(column, row, self._table.decimal_mark(self._columns))
+                value = self._number(column, row, self.decimal_mark())
                 known[cell] = None if np.isnan(value) else value != 0
         return [known[cell] for cell in cells]
 
-    def stamps(self, column: int, unit_s: float = 1.0) -> list[int]:
-        return self.stamps_ns(column, unit_s).tolist()
-
-    def stamps_ns(self, column: int, unit_s: float = 1.0) -> NDArray[np.int64]:
+    def seconds(self, column: int, unit_s: float = 1.0) -> NDArray[np.float64]:
         if self._holds_dates(column):
-            return np.array([self._date(column, row) for row in range(len(self.lines))], np.int64)
+            return np.array(self.stamps(column), np.float64) / NS
         seconds = self.numbers(column) * unit_s
         for row in np.flatnonzero(~(np.abs(seconds) < MAX_TIME_S))[:1]:
             raise self._error(column, row, "is not a time in seconds")
+        return seconds
+
+    def stamps(self, column: int, unit_s: float = 1.0) -> list[int]:
+        if self._holds_dates(column):
+            return [self._date(column, row) for row in range(len(self.lines))]
+        seconds = self.seconds(column, unit_s)
         whole = np.floor(seconds)
         # A float holds a Unix time only to the microsecond.
         fraction_ns = np.where(whole > 1e6, np.rint((seconds - whole) * 1e6) * 1e3, np.rint((seconds - whole) * NS))
-        return whole.astype(np.int64) * NS + fraction_ns.astype(np.int64)
+        return (whole.astype(np.int64) * NS + fraction_ns.astype(np.int64)).tolist()
 
     def _holds_dates(self, column: int) -> bool:
         return ":" in self._columns[column][0]
 
     def _date(self, column: int, row: int) -> int:
         try:
-            return int(np.int64(parse_time(self._columns[column][row])))
+            return parse_time(self._columns[column][row])
         except (ValueError, ArithmeticError):
             raise self._error(column, row, "is neither seconds nor an ISO date and time") from None
 

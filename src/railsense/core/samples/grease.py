@@ -1,7 +1,15 @@
 """The samples of the flange-grease survey."""
 
 from collections.abc import Sequence
+from math import nan
 from typing import NamedTuple
+
+RAILS = ("left", "right")
+SIMULATED_SENSOR = "railsense-simulated"  # the only sensor that the shipped calibration is used for
+PAPER_PULSE_M = 1.868 * 0.0254
+# By thickness index, as in the paper's strip.
+INDEX_NAMES = ("dry", "light", "medium", "heavy")
+INDEX_COLOURS = ("#d7301f", "#f58b1f", "#f2d21b", "#2e9e4b")
 
 
 class GreaseReadings(NamedTuple):
@@ -12,6 +20,7 @@ class GreaseReadings(NamedTuple):
     left_standoff_m: Sequence[float]
     right_intensity_v: Sequence[float]
     right_standoff_m: Sequence[float]
+    sensor: str = ""
 
 
 class GreaseSegment(NamedTuple):
@@ -20,3 +29,17 @@ class GreaseSegment(NamedTuple):
     end_m: float
     left_index: int = -1
     right_index: int = -1
+    left_present: int = -1
+    right_present: int = -1
+    left_thickness_um: float = nan
+    right_thickness_um: float = nan
+    left_at_least: bool = False
+    right_at_least: bool = False
+    left_confidence: float = nan
+    right_confidence: float = nan
+    left_intensity_v: float = nan
+    right_intensity_v: float = nan
+    left_reason: str = ""
+    right_reason: str = ""
+    latitude: float = nan
+    longitude: float = nan

@@ -57,23 +57,17 @@ class CentreLine:
 
     def points_at(self, chainage_m: ArrayLike) -> Floats:
         """NaN in a gap. The line goes on straight for two steps beyond each end."""
+        along, east, north = self._extended
         wanted = np.asarray(chainage_m, float)
-        known = np.flatnonzero(np.isfinite(self.points[:, 0]))
-        if len(known) < 2:
-            return np.full((*wanted.shape, 2), np.nan)
-        along, points = self.chainage_m[known[0] : known[-1] + 1], self.points[known[0] : known[-1] + 1]
-        along = np.r_[3 * along[0] - 2 * along[1], along, 3 * along[-1] - 2 * along[-2]]
-        return _interpolated(
-            wanted, along, np.vstack([3 * points[0] - 2 * points[1], points, 3 * points[-1] - 2 * points[-2]])
-        )
+        return np.stack([np.interp(wanted, along, axis, left=np.nan, right=np.nan) for axis in (east, north)], axis=-1)
 
     def degrees_at(self, chainage_m: ArrayLike) -> tuple[Floats, Floats]:
         return self.plane.degrees(self.points_at(chainage_m))
 
-    def degrees_between(self, start_m: float, end_m: float) -> tuple[Floats, Floats]:
-        """The latitudes and longitudes that draw a stretch."""
+    def degrees_between(self, start_m: float, end_m: float, every: int = 1) -> tuple[Floats, Floats]:
+        """The latitudes and longitudes that draw a stretch, through `every` so many nodes."""
         first, last = np.searchsorted(self.chainage_m, (start_m, end_m))
-        return self.degrees_at(np.r_[start_m, self.chainage_m[first:last], end_m])
+        return self.degrees_at(np.r_[start_m, self.chainage_m[first:last:every], end_m])
 
     def project(self, points: Floats, reach_m: float = 50.0) -> Projection:
         """The nearest place on the line to each point."""
@@ -98,6 +92,15 @@ class CentreLine:
 
     def known_stretches(self) -> list[slice]:
         return [slice(start, end) for start, end in runs(np.isfinite(self.points[:, 0]))]
+
+    @cached_property
+    def _extended(self) -> Floats:
+        """Chainage, east and north, a row each."""
+        known = np.flatnonzero(np.isfinite(self.points[:, 0]))
+        if len(known) < 2:
+            return np.array([[0.0], [np.nan], [np.nan]])
+        nodes = np.column_stack([self.chainage_m, self.points])[known[0] : known[-1] + 1]
+        return np.vstack([3 * nodes[0] - 2 * nodes[1], nodes, 3 * nodes[-1] - 2 * nodes[-2]]).T.copy()
 
     @cached_property
     def _links(self) -> tuple[Any, Any]:

@@ -1,0 +1,1 @@
+"""From fluorescence to grease thickness."""

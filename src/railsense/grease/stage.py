@@ -1,0 +1,172 @@
+"""The live stage: readings in, a verdict on every few metres of both rails out."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from railsense.core.config import Config
+from railsense.core.samples import NS, GnssFix
+from railsense.core.samples.grease import PAPER_PULSE_M, RAILS, SIMULATED_SENSOR, GreaseReadings, GreaseSegment
+from railsense.core.stage import Stage
+from railsense.core.track.plane import Plane, is_fix
+from railsense.grease import pulse_length
+from railsense.grease.calibration.model import calibration_for
+from railsense.grease.course import Course
+from railsense.grease.grading import REASONS, grade
+from railsense.grease.presence import find_floor
+from railsense.grease.profile import FIELDS
+from railsense.grease.visits import Reducer, blank_frozen
+from railsense.recordings.grease_log import is_whole, rows_of
+
+GATHER_NS = NS // 5  # array code is cheap only on many readings at once
+MAX_GATHERED = 500
+KEPT_FIXES, KEPT_SEGMENTS = 1500, 4000
+TURN_FIXES, TURN_EVERY_M, SCALE_EVERY_M = 200, 25.0, 500.0
+FLOOR_EVERY = 20
+FRESH_FIX_NS = 2 * NS
+
+
+class GreaseSensor(Stage):
+    """It knows only the past: a turned cart is noticed after some 80 m, and a stuck channel after 20 m."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config.grease
+        self._calibrations = {each: calibration_for(self._config.model, each) for each in ("", SIMULATED_SENSOR)}
+        self._fix: GnssFix | None = None
+        self._new_fixes: deque[GnssFix] = deque(maxlen=MAX_GATHERED)
+        self._malformed = 0
+        self._start("")
+
+    def _start(self, sensor: str) -> None:
+        config = self._config
+        self._sensor, self._calibration = sensor, self._calibrations[sensor]
+        metres_per_pulse = config.metres_per_pulse or PAPER_PULSE_M
+        self._reducer = Reducer(metres_per_pulse, self._calibration.standoff_m if self._calibration else None)
+        self._course = Course(
+            metres_per_pulse, config.start_chainage_m or 0, -1 if config.direction == "decreasing" else 1
+        )
+        self._batches: list[GreaseReadings] = []
+        self._fixes = np.empty((4, 0))
+        self._turns_sought_m = self._scale_checked_m = 0.0
+        self._scale_remark, self._reasons = "", ["", ""]
+        self._history: deque[Any] = deque(maxlen=KEPT_SEGMENTS)
+        self._floors, self._segments = [find_floor(np.empty(0))] * 2, 0
+        # The segment being gathered: its number and the cart's facing; and by field and unit, its sums and counts.
+        self._cell, self._sums, self._counts, self._visits = (0, 1), np.zeros((3, 2)), np.zeros((3, 2)), 0
+        self._stamp_ns = 0
+
+    def push(self, sample: Any) -> Sequence[GreaseSegment]:
+        if type(sample) is GnssFix:
+            if is_fix(sample.latitude, sample.longitude):
+                self._fix = sample
+                self._new_fixes.append(sample)
+            return ()
+        if not is_whole(sample):
+            self._malformed += 1
+            return ()
+        segments: list[GreaseSegment] = []
+        if (sensor := sample.sensor if sample.sensor == SIMULATED_SENSOR else "") != self._sensor:
+            segments += self.finish()
+            self._start(sensor)
+        self._batches.append(sample)
+        self._stamp_ns = sample.stamp_ns
+        gathered_ns = sample.stamp_ns - self._batches[0].stamp_ns + sample.period_s * len(sample.tach_pulses) * NS
+        if not 0 <= gathered_ns < GATHER_NS or len(self._batches) >= MAX_GATHERED:
+            segments += self._digest()
+        return segments
+
+    def finish(self) -> Sequence[GreaseSegment]:
+        return [*self._digest(), *self._close()]
+
+    def status(self) -> dict[str, str]:
+        shipped = "the simulated sensor's" if self._calibration else "none: presence only"
+        faults = [f"{unit} unit: {why}" for unit, why in zip(RAILS, self._reasons, strict=True) if why in REASONS[1:3]]
+        faults += [self._scale_remark] * bool(self._scale_remark and self._config.metres_per_pulse)
+        status = {
+            "model": self._config.model or shipped,
+            "metres per pulse": f"{self._course.metres_per_pulse:.5g}",
+            "tachometer": "; ".join(self._reducer.counter.notes()) or "sound",
+            "malformed messages": str(self._malformed),
+        }
+        return status | ({"warning": "; ".join(faults)} if faults else {})
+
+    def _digest(self) -> list[GreaseSegment]:
+        if not self._batches:
+            return []
+        visits, fixes = self._reducer.reduce(rows_of(self._batches, list(self._new_fixes)))
+        self._batches.clear()
+        self._new_fixes.clear()
+        if not len(visits):
+            return []
+        if fixes.size:
+            self._follow_gnss(fixes)
+        blank_frozen(visits, [spans[-1:] for spans in self._reducer.frozen()])
+        chainage_m, facing = self._course.place(visits["clock_s"], visits["pulses"])
+        cells = np.floor(chainage_m / self._config.window_m)
+        values = np.stack([visits[name] for name in FIELDS], axis=1)
+        starts = np.flatnonzero(np.r_[True, (np.diff(cells) != 0) | (np.diff(facing) != 0)])
+        sums, counts = (
+            np.add.reduceat(np.nan_to_num(values), starts),
+            np.add.reduceat(np.isfinite(values), starts, dtype=int),
+        )
+        segments = []
+        for number, (start, size) in enumerate(zip(starts, np.diff(starts, append=len(cells)), strict=True)):
+            cell = (int(cells[start]), int(facing[start]))
+            if cell != self._cell:
+                segments += self._close()
+            self._cell = cell
+            self._sums, self._counts, self._visits = (
+                self._sums + sums[number],
+                self._counts + counts[number],
+                self._visits + size,
+            )
+        return segments
+
+    def _follow_gnss(self, fixes: Any) -> None:
+        self._fixes = np.hstack([self._fixes, fixes])[:, -KEPT_FIXES:]
+        travel_m = self._reducer.travel_m / self._reducer.metres_per_pulse * self._course.metres_per_pulse
+        if travel_m - self._turns_sought_m < TURN_EVERY_M:
+            return
+        self._turns_sought_m, plane = travel_m, Plane(*self._fixes[2:, -1])
+        points = plane.metres(*self._fixes[2:])
+        placed = np.isfinite(points[:, 0])
+        (clock_s, pulses), points = self._fixes[:2, placed], points[placed]
+        if travel_m - self._scale_checked_m >= min(SCALE_EVERY_M, self._scale_checked_m + 150):
+            self._scale_checked_m = travel_m
+            if measured := pulse_length.measure(pulses, points):
+                length_m, self._scale_remark = pulse_length.choose(self._config.metres_per_pulse, measured)
+                # Chainage steps when the length changes, so a change must be worth it.
+                if abs(length_m / self._course.metres_per_pulse - 1) > max(3 * measured.error, 0.01):
+                    self._course.metres_per_pulse = length_m
+        self._course.find_turns(plane, clock_s[-TURN_FIXES:], pulses[-TURN_FIXES:], points[-TURN_FIXES:])
+        if len(self._course.legs) > 10:
+            self._course.legs = [self._course.legs[-10]._replace(start_s=-math.inf), *self._course.legs[-9:]]
+
+    def _close(self) -> list[GreaseSegment]:
+        if not self._visits:
+            return []
+        means = self._sums / np.where(2 * self._counts >= self._visits, self._counts, np.nan)
+        self._sums, self._counts, self._visits = np.zeros((3, 2)), np.zeros((3, 2)), 0
+        self._history.append(means[0])
+        self._segments += 1
+        if self._segments < FLOOR_EVERY or not self._segments % FLOOR_EVERY:
+            self._floors = [find_floor(unit, so_far=True) for unit in np.array(self._history).T]
+        cell, facing = self._cell
+        fields: dict[str, Any] = {}
+        for unit, rail in enumerate(RAILS[::facing]):
+            any_v, intensity_v, standoff_m = means[:, unit, None]
+            found = grade(
+                any_v, intensity_v, standoff_m, self._floors[unit], self._calibration, self._config.dry_below_um
+            )
+            self._reasons[unit] = REASONS[found.reason[0]]
+            values = {"index": found.estimate.grade, "present": found.present, "intensity_v": any_v}
+            values |= {name: getattr(found.estimate, name) for name in ("thickness_um", "at_least", "confidence")}
+            fields |= {f"{rail}_{name}": value.item() for name, value in values.items()}
+            fields[f"{rail}_reason"] = self._reasons[unit]
+        if self._fix and abs(self._stamp_ns - self._fix.stamp_ns) <= FRESH_FIX_NS:
+            fields |= {"latitude": self._fix.latitude, "longitude": self._fix.longitude}
+        start_m = float(cell * self._config.window_m)
+        return [GreaseSegment(self._stamp_ns, start_m, start_m + self._config.window_m, **fields)]

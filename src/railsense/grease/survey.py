@@ -1,0 +1,171 @@
+"""A recording becomes a survey: the profile of both rails, and what the engineer should do about it."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from railsense.core.config.grease import GreaseConfig
+from railsense.core.errors import InputError
+from railsense.core.samples.grease import RAILS, SIMULATED_SENSOR
+from railsense.core.track.line import CentreLine
+from railsense.grease import changes as compare
+from railsense.grease.applicators import Applicator, judge_applicators
+from railsense.grease.calibration.model import Calibration, calibration_for
+from railsense.grease.changes import Change, Earlier, Match
+from railsense.grease.curves import Curve, find_curves, mapped_metres
+from railsense.grease.profile import Profile, build_profile
+from railsense.grease.reading import Reading
+from railsense.grease.work import Stretch, work_list
+from railsense.recordings.grease_log import GreaseBag, GreaseLog
+from railsense.recordings.grease_tables import Listed
+
+BESIDE_TRACK_M = 100.0
+
+
+class Comparison(NamedTuple):
+    name: str
+    matched_by: str
+    levels: Any  # the earlier survey's, on our metres and rails
+    changes: list[Change]
+    states: list[str]  # what each of our applicators was
+
+
+class Survey(NamedTuple):
+    name: str
+    facts: dict[str, Any]
+    profile: Profile
+    line: CentreLine
+    curves: list[Curve]
+    work: list[Stretch]
+    applicators: list[Applicator]
+    comparison: Comparison | None
+    notes: list[str]
+
+
+def run_survey(
+    source: GreaseLog | GreaseBag,
+    config: GreaseConfig,
+    listed: Sequence[Listed] = (),
+    earlier: Earlier | None = None,
+    turned_at_s: Sequence[float] = (),
+    progress: Callable[[float], None] = lambda _: None,
+) -> Survey:
+    calibration = calibration_for(config.model, source.sensor)
+    with tempfile.TemporaryFile() as scratch:
+        reading = Reading(source, scratch, calibration, config, progress)
+        reading.find_turns(turned_at_s)
+
+        def build() -> Profile:
+            try:
+                return build_profile(reading.visits, reading.course, calibration, config)
+            except InputError as error:
+                raise InputError(f"{source.path}: {error}") from None
+
+        match = _align(reading, earlier, config, build) if earlier else None
+        profile, line = build(), reading.line()
+    notes = reading.notes + list(_remarks(profile, line, calibration, bool(turned_at_s)))
+    if (profile.reason == 1).all():
+        raise InputError(f"{source.path}: neither unit has a usable reading: {'; '.join(reading.notes[-2:])}")
+    curves = find_curves(line, config.widest_curve_m)
+    work = work_list(profile, curves, mapped_metres(line, profile.start_m, profile.length_m), config)
+    sites = _placed(listed, line)
+    if earlier and match and not sites:
+        sites = _inherited(earlier, match)
+    applicators = judge_applicators(profile, sites, config.applicator_reach_m * (1 if listed else 2))
+    comparison = _compared(profile, applicators, earlier, match, config) if earlier and match else None
+    if earlier and not (comparison and (comparison.levels >= 0).any()):
+        comparison = None
+        notes.append(f"shares no track with the earlier survey, {earlier.name}: nothing is compared")
+    facts = {
+        "start_ns": reading.start_ns,
+        "readings": reading.readings,
+        "start_m": profile.start_m,
+        "end_m": profile.start_m + profile.length_m,
+        "travelled_m": round(reading.travel_m, 1),
+        "metres_per_pulse": reading.course.metres_per_pulse,
+        "gnss_metres_per_pulse": reading.measured.metres_per_pulse if reading.measured else None,
+        "turned_at_s": [round(leg.start_s + reading.start_ns / 1e9, 1) for leg in reading.course.legs[1:]],
+        "calibration": f"{calibration.method}, from {calibration.source}" if calibration else None,
+        "graded": bool(calibration and calibration.grades),
+        "simulated": source.sensor == SIMULATED_SENSOR,
+        "units": config.units,
+    }
+    return Survey(source.path.resolve().name, facts, profile, line, curves, work, applicators, comparison, notes)
+
+
+def _align(reading: Reading, earlier: Earlier, config: GreaseConfig, build: Callable[[], Profile]) -> Match | None:
+    """Matches the two surveys, and gives ours the earlier one's chainage as far as the user has set none."""
+    line, course = reading.line(), reading.course
+    if line.known_stretches() and earlier.line.known_stretches():
+        match = compare.match_by_position(line, earlier.line)
+    elif not (match := compare.match_by_grease(build(), earlier)):
+        match = compare.SAME_CHAINAGE
+        reading.notes.append(
+            "with no GNSS in one survey and no clear match of their grease, the two are compared by chainage as it "
+            "stands; give --start-chainage and --direction if this one began elsewhere"
+        )
+    if not match:
+        return None
+    start_m = course.legs[0].origin_m
+    sign = match.sign if config.direction == "auto" else 1
+    adopts = config.start_chainage_m is None and sign == match.sign
+    shift_m = (float(match.earlier_m(start_m)) if adopts else start_m) - sign * start_m
+    course.move(sign, shift_m)
+    return match.after_move(sign, shift_m)
+
+
+def _placed(listed: Sequence[Listed], line: CentreLine) -> list[Listed]:
+    """A position on the surveyed track is preferred to a chainage, which depends on where the survey was started."""
+    if not any(np.isfinite(each.latitude) for each in listed):
+        return list(listed)
+    points = line.plane.metres([each.latitude for each in listed], [each.longitude for each in listed])
+    found_m = line.project(points, BESIDE_TRACK_M).chainage_m
+    return [
+        each._replace(chainage_m=at_m) if np.isfinite(at_m) else each
+        for each, at_m in zip(listed, found_m.tolist(), strict=True)
+    ]
+
+
+def _inherited(earlier: Earlier, match: Match) -> list[Listed]:
+    """Without a list, an applicator that has died since shows only in the earlier survey."""
+    return [
+        Listed(
+            name if listed else name.replace("found", "earlier"),
+            match.ours_m(chainage_m),
+            rails=tuple(sorted(rail if match.sign > 0 else 1 - rail for rail in rails)),
+        )
+        for name, chainage_m, _, rails, listed in earlier.applicators
+    ]
+
+
+def _compared(
+    profile: Profile, applicators: Sequence[Applicator], earlier: Earlier, match: Match, config: GreaseConfig
+) -> Comparison:
+    levels, relative = compare.levels_before(profile, earlier, match)
+    before = [(match.ours_m(chainage_m), state) for _, chainage_m, state, _, _ in earlier.applicators]
+    states = []
+    for site in applicators:
+        apart_m, state = min(((abs(at_m - site.chainage_m), state) for at_m, state in before), default=(np.inf, ""))
+        states.append(state if apart_m <= 3 * config.applicator_reach_m else "")
+    changes = compare.find_changes(profile, levels, relative, config.shortest_stretch_m)
+    return Comparison(earlier.name, match.by, levels, changes, states)
+
+
+def _remarks(profile: Profile, line: CentreLine, calibration: Calibration | None, turns_given: bool) -> Iterator[str]:
+    if not (calibration and calibration.grades):
+        cause = "the calibration has one thickness" if calibration else "no calibration (--model)"
+        yield f"{cause}: presence and relative intensity only; thickness and index are empty"
+    if not line.known_stretches():
+        yield "no GNSS track: no map and no curves" + (
+            "" if turns_given else "; if the cart was turned round, give --turned-at"
+        )
+    elif (share := np.isnan(line.points[:, 0]).mean()) > 0.02:
+        yield f"GNSS is missing or jumps over {share:.0%} of the track: no position or curve there"
+    for rail, name in enumerate(RAILS):
+        read, present = profile.reason[rail] != 1, profile.present[rail]
+        if read.any() and (present[read] < 0).all():
+            yield f"the {name} rail reads much the same throughout, so grease cannot be told from the sensor's offset"
+        elif read.any() and not (present == 1).any():
+            yield f"the {name} rail shows no grease anywhere: make sure that its unit's laser was on"
