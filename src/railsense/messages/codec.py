@@ -1,6 +1,7 @@
 """Samples to and from CDR bytes. Live nodes subscribe and publish raw, so they and bags share this one path."""
 
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from math import nan
 from typing import Any
 
@@ -36,25 +37,39 @@ def decode(topic: Topic, data: bytes | memoryview, store: Typestore | None = Non
     return _to_sample((store or typestore()).deserialize_cdr(data, topic.message), topic.sample)
 
 
-def _to_message(sample: Any, name: str) -> Any:
-    store = typestore()
-    special = _special_fields(sample)
-    values = []
+@cache
+def _layout(name: str) -> tuple[Any, tuple[str, ...], list[tuple[int, Callable[[Any], Any]]]]:
+    """A message's class, its fields, and for each sequence among them its place and how to fill it."""
+    sequences: list[tuple[int, Callable[[Any], Any]]] = []
     detail: Any
-    for field, (kind, detail) in store.fielddefs[name][1]:
-        if field == "header":
-            time = store.types["builtin_interfaces/msg/Time"](*divmod(sample.stamp_ns, NS))
-            value: Any = store.types["std_msgs/msg/Header"](time, getattr(sample, "frame_id", ""))
-        else:
-            value = special[field] if field in special else getattr(sample, field)
+    for place, (_, (kind, detail)) in enumerate(fields := typestore().fielddefs[name][1]):
         if kind == Nodetype.SEQUENCE:
             item_kind, item = detail[0]
             if item_kind == Nodetype.NAME:
-                value = [_to_message(part, item) for part in value]
+                sequences.append((place, partial(_to_messages, name=item)))
             else:
-                value = list(value) if item[0] == "string" else np.asarray(value, item[0])
-        values.append(value)
-    return store.types[name](*values)
+                sequences.append((place, list if item[0] == "string" else partial(np.asarray, dtype=item[0])))
+    return typestore().types[name], tuple(field for field, _ in fields), sequences
+
+
+def _to_messages(parts: Sequence[Any], name: str) -> list[Any]:
+    message, fields, sequences = _layout(name)
+    if not sequences and "header" not in fields and all(part._fields == fields for part in parts):
+        return [message(*part) for part in parts]
+    return [_to_message(part, name) for part in parts]
+
+
+def _to_message(sample: Any, name: str) -> Any:
+    message, fields, sequences = _layout(name)
+    special = _special_fields(sample)
+    if fields[0] == "header":
+        types: dict[str, Any] = typestore().types
+        time = types["builtin_interfaces/msg/Time"](*divmod(sample.stamp_ns, NS))
+        special["header"] = types["std_msgs/msg/Header"](time, getattr(sample, "frame_id", ""))
+    values = [special[field] if field in special else getattr(sample, field) for field in fields]
+    for place, convert in sequences:
+        values[place] = convert(values[place])
+    return message(*values)
 
 
 def _special_fields(sample: Any) -> dict[str, Any]:

@@ -28,7 +28,7 @@ KEYS = {
     "hotspots_ahead.csv": ("time_s",),
     "wheelset.csv": ("time_s",),
     "grease.csv": ("distance_m", "rail"),
-    "consist.csv": ("position",),
+    "consist.csv": ("train", "position"),
 }
 MAX_UNPAIRED = 20_000  # a row whose partner is further away than this counts as missing
 

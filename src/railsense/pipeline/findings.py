@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from railsense.adhesion.axle import SMALL_TORQUE
 from railsense.core.samples import NS, RailPatch, WheelsetState
 from railsense.messages import topics
-from railsense.messages.topics import BY_SAMPLE
+from railsense.messages.topics import BY_SAMPLE, Topic
 
 # Against the axles' stamps. Beyond these, a picture cannot be placed along the track.
 MAX_AHEAD_NS, MAX_BEHIND_NS = NS // 2, NS + NS // 2
@@ -23,7 +23,7 @@ _CURES = {
     "no joint": "name the axles' joints in observer.joints, as the driver does",
     "stamp": "stamp each reading when it is taken, from one publisher",
     "frozen": "check the sensor and its driver: it repeats one reading",
-    "slower than": "publish wheel speed and torque at 10 Hz or more, best at 100 Hz",
+    "slower than": "publish wheel speed and torque at 10 Hz or more; in a log, check the unit of time_s",
     "too large": "check the torque's unit, that it is one axle's, and vehicle.axle_load_kg",
     "disagree": "check units (rad/s at the axle, m/s over ground), signs, and vehicle.wheel_radius_m",
     "against the torque": "check the torque's sign, and vehicle.wheel_radius_m",
@@ -37,7 +37,7 @@ _NO_PATCH = "check the camera's aim and light, or set camera.region"
 
 class Finding(NamedTuple):
     text: str
-    cure: str = ""  # empty: nothing to mend
+    cure: str
 
 
 class _Stamps:
@@ -64,11 +64,13 @@ class Watch:
         self._seen: Counter[type] = Counter()
         self._causes: Counter[tuple[type, str]] = Counter()
         self._bad_frame = ""
+        self.known: list[Finding] = []  # before any sample
+        self.logged_ns: int | None = None  # a bag's own time at its last input
 
     def arrivals(self, arrivals: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
         """Passes a bag's inputs on."""
         for at_ns, sample in arrivals:
-            kind = type(sample)
+            kind, self.logged_ns = type(sample), at_ns
             stamps = self._inputs.get(kind) or self._inputs.setdefault(kind, _Stamps())
             stamps.add(at_ns, sample.stamp_ns)
             if kind in _ON_THE_AXLES_CLOCK and (axles := self._inputs.get(topics.AXLES.sample)):
@@ -97,15 +99,16 @@ class Watch:
                     self._note(kind, cause)
             yield sample
 
-    def rates(self) -> Iterator[Finding]:
-        for kind, stamps in self._inputs.items():
-            text = f"{BY_SAMPLE[kind].name}: {stamps.count:,} messages"
-            if span_ns := stamps.last_at_ns - stamps.first_at_ns:
-                text += f", {(stamps.count - 1) * NS / span_ns:.1f} Hz, longest gap {stamps.longest_gap_ns / NS:.2f} s"
-            yield Finding(text)
+    def rate(self, topic: Topic) -> str:
+        stamps = self._inputs.get(topic.sample, _Stamps())
+        if not (span_ns := stamps.last_at_ns - stamps.first_at_ns):
+            return f"{stamps.count} at one moment" if stamps.count else ""
+        gap_s = stamps.longest_gap_ns / NS
+        return f"{stamps.count:,} messages, {(stamps.count - 1) * NS / span_ns:.1f} Hz, longest gap {gap_s:.2f} s"
 
     def faults(self, *, every: bool = False) -> Iterator[Finding]:
         """Those that spoil a notable share of the results, or `every` one that lasts."""
+        yield from self.known
         axles = self._inputs.get(topics.AXLES.sample)
         for kind, stamps in self._inputs.items():
             name, skew_ns = BY_SAMPLE[kind].name, stamps.skew_ns

@@ -60,7 +60,7 @@ def write_folder(
 
             watchers.append(stack.enter_context(result_bag(run, folder / RESULT_BAG)))
         write_tables(run, {table: folder / table.file_name for table in tables_of(run)}, progress, *watchers)
-    write_run_report(summary, title, folder / REPORT)
+    write_run_report(summary, title, folder / REPORT, run.warnings())
     return folder / REPORT
 
 

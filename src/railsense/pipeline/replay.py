@@ -1,7 +1,7 @@
 """Opens a recording as the stream of everything that the stages take and give."""
 
 import heapq
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
@@ -14,7 +14,7 @@ from railsense.core.samples import Frame, SurfaceCondition
 from railsense.messages import topics
 from railsense.messages.topics import Topic
 from railsense.pipeline.chain import run_as_recorded, run_in_order, stages_fed_by
-from railsense.pipeline.findings import Watch
+from railsense.pipeline.findings import Finding, Watch
 from railsense.pipeline.stages import CLASSIFIER, FUSION, INGEST, OBSERVER, STAGES, StageSpec
 from railsense.recordings.axle_log import AxleLog
 
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from railsense.recordings.bags import BagReader
 
 CAMERA_AND_AXLES = (INGEST, CLASSIFIER, OBSERVER, FUSION)
+NOT_AXLES = Finding(
+    "with no speed or GNSS beside them, the joint states are not taken for axles",
+    "if they are, give --topic axles=THEIRS",
+)
 
 
 class Video(NamedTuple):
@@ -34,8 +38,14 @@ class Run(NamedTuple):
     progress: Callable[[], float]
     axle_names: Sequence[str] = ()
     results: Collection[Topic] = ()  # that it can give
-    logged_ns: Callable[[], int] | None = None  # a bag's own time at the last sample
+    inputs: Mapping[Topic, str] = {}  # by the recording's names
     watch: Watch | None = None
+    loss: Callable[[], str] = str  # of a damaged bag
+
+    def warnings(self) -> list[str]:
+        """Once the samples are used up: what was lost, and what is wrong with the signals."""
+        faults = [f"{text}; {cure}" for text, cure in self.watch.faults()] if self.watch else []
+        return [loss, *faults] if (loss := self.loss()) else faults
 
     def reporting(self, report: Callable[[float], None]) -> Iterator[Any]:
         """The samples, with the share done reported now and then."""
@@ -67,16 +77,22 @@ def replay(
     """Run the stages on a bag or an axle log. At the end, `warn` hears what was lost or is wrong with the signals."""
     watch, filmed = Watch(), [topics.IMAGE] if videos else []
     if is_bag(path):
-        with _open_bag(path, config, warn) as bag:
+        with _open_bag(path, config) as bag:
             found = find_inputs(bag, with_camera=not videos, stages=stages)
-            arrivals = watch.arrivals(bag.read(found))
+            if topics.AXLES not in found and OBSERVER in stages and bag.has(topics.AXLES):
+                watch.known.append(NOT_AXLES)
+            arrivals = bag.read(found)
+            if topics.COMPRESSED in found:
+                from railsense.recordings.jpeg import decoding_ahead  # only pictures need OpenCV's start-up time
+
+                arrivals = decoding_ahead(arrivals)
+            arrivals = watch.arrivals(arrivals)
             if videos:
                 arrivals = _with_frames(arrivals, _frames(videos))
             inputs = [*found, *filmed]
             samples = watch.results(run_as_recorded(arrivals, inputs, config, stages))
-            yield Run(
-                samples, lambda: bag.progress, (), results_of(inputs, config, stages), lambda: bag.logged_ns, watch
-            )
+            run = Run(samples, lambda: bag.progress, (), results_of(inputs, config, stages), found, watch, bag.loss)
+            yield run
     else:
         log = AxleLog(path, config, with_truth=with_truth)
         samples, inputs = iter(log), [topics.AXLES, *filmed]
@@ -84,26 +100,30 @@ def replay(
             signals = (sample for sample in samples if type(sample) is not SurfaceCondition)
             samples = heapq.merge(signals, _frames(videos), key=attrgetter("stamp_ns"))
         samples = watch.results(run_in_order(samples, inputs, config, stages))
-        yield Run(samples, lambda: log.progress, log.axle_names, results_of(inputs, config, stages), None, watch)
-    for text, cure in watch.faults():
-        warn(f"{path}: {text}; {cure}")
+        results = results_of(inputs, config, stages)
+        run = Run(samples, lambda: log.progress, log.axle_names, results, {topics.AXLES: path.name}, watch)
+        yield run
+    for warning in run.warnings():
+        warn(f"{path}: {warning}")
 
 
 @contextmanager
 def recorded_results(path: Path, config: Config) -> Iterator[Run]:
     """What the live nodes published into a bag. Nothing is computed again."""
-    with _open_bag(path, config, say) as bag:
+    with _open_bag(path, config) as bag:
         wanted = (*topics.RESULTS, topics.IMAGE, topics.COMPRESSED, topics.TRUTH)
         found = {topic: name for topic in wanted if (name := bag.find(topic, by_type=False))}
         if not found.keys() & ({*topics.RESULTS} - {topics.PATCH, topics.WHEELSET}):
             raise InputError(f"{path}: holds no results of a live run, only {bag.contents()}; use railsense replay")
-        yield Run((sample for _, sample in bag.read(found)), lambda: bag.progress, (), found.keys())
+        yield Run((sample for _, sample in bag.read(found)), lambda: bag.progress, (), found.keys(), loss=bag.loss)
+    if loss := bag.loss():
+        say(f"{path}: {loss}")
 
 
-def _open_bag(path: Path, config: Config, warn: Callable[[str], None]) -> "BagReader":
+def _open_bag(path: Path, config: Config) -> "BagReader":
     from railsense.recordings.bags import BagReader  # a log needs none of rosbags' start-up time
 
-    return BagReader(path, config.topics, warn)
+    return BagReader(path, config.topics, lambda _: None)  # its loss is among the run's warnings
 
 
 def find_inputs(
@@ -126,7 +146,7 @@ def find_inputs(
         wanted = [f"{topic.name} ({topic.message})" for topic in sorted(needed, key=lambda one: one != topics.AXLES)]
         raise InputError(
             f"{bag.path}: nothing to replay. It has {bag.contents()}. Needed: {', or '.join(wanted)}. "
-            "Name topics with --topic OURS=THEIRS"
+            + ("Note: " + "; ".join(NOT_AXLES) if bag.has(topics.AXLES) else "Name topics with --topic OURS=THEIRS")
         )
     others = [topic for spec in stages_fed_by(found, stages) if not spec.either for topic in spec.inputs]
     others = [topic for topic in (*others, topics.TRUTH) if topic not in topics.RESULTS]

@@ -38,7 +38,8 @@ def result_bag(run: Run, path: Path) -> Iterator[Callable[[Any], None]]:
         nonlocal unfit
         if topic := _TOPICS.get(type(sample)):
             if abs(sample.stamp_ns) < MAX_STAMP_NS:
-                bag.write(topic, max(run.logged_ns() if run.logged_ns else sample.stamp_ns, 0), encode(sample))
+                logged_ns = run.watch.logged_ns if run.watch else None
+                bag.write(topic, max(sample.stamp_ns if logged_ns is None else logged_ns, 0), encode(sample))
             else:
                 unfit += 1
 

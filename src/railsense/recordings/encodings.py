@@ -8,6 +8,7 @@ import numpy as np
 
 from railsense.core.errors import InputError
 from railsense.core.samples import CompressedFrame, Frame, Pixels
+from railsense.recordings.jpeg import decode_jpeg
 from railsense.recordings.pictures import MAX_PIXELS, decode_picture
 
 
@@ -66,7 +67,8 @@ class FrameView:
 def view_frame(frame: Frame | CompressedFrame) -> FrameView:
     """Check a message against its own header. Raises InputError with the cause."""
     if isinstance(frame, CompressedFrame):
-        return FrameView(decode_picture(BytesIO(frame.data.tobytes())))
+        jpeg = decode_jpeg(frame.data)
+        return FrameView(decode_picture(BytesIO(frame.data.tobytes())) if jpeg is None else jpeg)
     encoding = frame.encoding.lower()
     if encoding not in LAYOUTS:
         raise InputError(f"unknown encoding {frame.encoding[:40]!r}")

@@ -12,6 +12,7 @@ from railsense.core.errors import InputError
 
 ENOUGH_ROWS = 2000
 FEWEST_ROWS = 5
+SHORTEST_STEP_NS = 20_000  # a spreadsheet's date counts days: one second reads as 12 us
 SPEED_TOLERANCE = 1.2  # worn wheels and hard slip together
 
 
@@ -27,6 +28,11 @@ class UnitCheck:
         steps = np.diff(stamps)
         if len(steps) >= FEWEST_ROWS and (steps < 0).sum() > (steps > 0).sum():
             raise InputError(f"{self._path}: time runs backwards; sort the rows by time, oldest first")
+        if (steps > 0).sum() >= FEWEST_ROWS and steps.max() < SHORTEST_STEP_NS:
+            raise InputError(
+                f"{self._path}: rows are under {SHORTEST_STEP_NS // 1000} us apart, so time_s is not in seconds; "
+                "give its unit with --column time_s=THEIRS:UNIT, or save dates as ISO text"
+            )
         mu = np.abs(torques_nm[np.isfinite(torques_nm)]) / (self._vehicle.axle_load_n * self._vehicle.wheel_radius_m)
         if len(mu) >= FEWEST_ROWS and (typical := np.median(mu)) > 1:
             raise InputError(

@@ -76,7 +76,7 @@ class BagReader:
         filled = [storage for storage in self._files.storages if storage.counts.total()]
         self.start_ns = min((storage.start_ns for storage in filled), default=0)
         self.end_ns = max((storage.end_ns for storage in filled), default=0)
-        self.logged_ns = self.start_ns  # of the message last read
+        self._logged_ns = self.start_ns  # of the message last read
         self._undecoded: Counter[str] = Counter()
         self._skipped = 0
 
@@ -90,7 +90,7 @@ class BagReader:
 
     @property
     def progress(self) -> float:
-        return min(max((self.logged_ns - self.start_ns) / max(self.end_ns - self.start_ns, 1), 0.0), 1.0)
+        return min(max((self._logged_ns - self.start_ns) / max(self.end_ns - self.start_ns, 1), 0.0), 1.0)
 
     def contents(self) -> str:
         topics = [f"{name} ({kind}{', empty' * (not count)})" for (name, kind), count in sorted(self.counts.items())]
@@ -160,7 +160,7 @@ class BagReader:
                 if channel[:2] in by_name
             }
             unread = sum(storage.counts[number] for number in wanted)
-            for self.logged_ns, number, data in storage.messages(wanted) if unread else ():
+            for self._logged_ns, number, data in storage.messages(wanted) if unread else ():
                 topic, store, name = wanted[number]
                 unread -= 1
                 try:
@@ -172,7 +172,7 @@ class BagReader:
                     cause = f"{name}: {error}"
                     continue
                 decoded += 1
-                yield self.logged_ns, sample
+                yield self._logged_ns, sample
             self._skipped += max(unread, 0)
         if not decoded and (cause or self._skipped):
             raise InputError(f"{self.path}: no message can be read: {cause or '; '.join(self._files.faults())}")

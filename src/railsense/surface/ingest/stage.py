@@ -1,5 +1,6 @@
 """Camera frames in, rail-head patches out."""
 
+import zlib
 from collections import Counter
 
 import numpy as np
@@ -18,6 +19,10 @@ from railsense.surface.ingest.search import SURE_ODDS, find_head, find_strip
 from railsense.surface.ingest.tracking import Track, cross_sections
 
 BAD_FRAME = "bad frame"
+FROZEN = "camera frozen"
+_FROZEN_NS = 300_000_000
+_LIVE_FRAMES = 10  # in a row, each unlike the last
+_CHECKED_BYTES = 4000
 _FIRM_MATCH = 0.7  # a track that matches this well needs no search
 _LOOSE_MATCH = 0.6  # one that matches this well is kept if the search finds nothing
 _LEAST_MATCH = 0.3  # oil and leaves hide the edges: such a match will do while searches keep confirming the place
@@ -102,6 +107,24 @@ def extract_patch(bgr: Pixels, config: CameraConfig) -> RailPatch:
     return _Extractor(config).patch(FrameView(bgr))
 
 
+class _Freeze:
+    """Notices a driver that repeats its last picture. Only a camera that has shown changes can be known to be stuck:
+    a still picture that is published again and again is classified."""
+
+    def __init__(self) -> None:
+        self._checksum = self._changed_ns = self._changes = self._repeats = 0
+
+    def is_frozen(self, frame: Frame | CompressedFrame) -> bool:
+        checksum = zlib.crc32(frame.data[:: frame.data.size // _CHECKED_BYTES | 1].tobytes())
+        if checksum != self._checksum:
+            was_live = self._changes >= _LIVE_FRAMES
+            self._changes = self._changes + 1 if was_live or not self._repeats else 0
+            self._checksum, self._changed_ns, self._repeats = checksum, frame.stamp_ns, 0
+            return False
+        self._repeats += 1
+        return self._changes >= _LIVE_FRAMES and abs(frame.stamp_ns - self._changed_ns) > _FROZEN_NS
+
+
 class CameraIngest(Stage):
     """Answers every frame with one RailPatch, which is empty and has a reason where there is nothing to classify."""
 
@@ -109,6 +132,7 @@ class CameraIngest(Stage):
         self._extractor = _Extractor(config.camera)
         self._outcomes: Counter[str] = Counter()
         self._last_bad_frame = ""
+        self._freeze, self._frozen = _Freeze(), False
 
     @property
     def head(self) -> Head | None:
@@ -117,7 +141,8 @@ class CameraIngest(Stage):
 
     def push(self, sample: Frame | CompressedFrame) -> list[RailPatch]:
         try:
-            patch = self._extractor.patch(view_frame(sample))
+            self._frozen = self._freeze.is_frozen(sample)
+            patch = _refusal(FROZEN) if self._frozen else self._extractor.patch(view_frame(sample))
         except InputError as error:
             self._last_bad_frame = str(error)
             patch = _refusal(f"{BAD_FRAME}: {error}")
@@ -127,6 +152,8 @@ class CameraIngest(Stage):
     def status(self) -> dict[str, str]:
         facts = {"frames": str(self._outcomes.total()), "searches": str(self._extractor.searches)}
         facts |= {f"refused, {reason}": str(count) for reason, count in sorted(self._outcomes.items()) if reason}
+        if self._frozen:
+            facts["warning"] = f"{FROZEN}: its driver repeats one picture"
         if self.head:
             shares = (self.head.corners.astype(float) + 0.5) / self._extractor.size
             facts["region"] = str(shares.clip(0, 1).round(4).tolist())

@@ -1,0 +1,1 @@
+"""The checks of `railsense doctor`: the installation, a config and a recording."""
