@@ -1,5 +1,6 @@
 """The samples of carriage recognition."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from railsense.core.samples import Frame
@@ -17,3 +18,7 @@ class CarriageRecognition(NamedTuple):
     type: str
     view: str
     score: float
+    train: int = 1
+    length_px: int = 0
+    ties: Sequence[str] = ()
+    reason: str = ""

@@ -1,0 +1,114 @@
+"""From a recorded pass, be it a video, a folder of strips or one long picture, to a picture of each vehicle."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from railsense.carriage.couplings import find_vehicles, uprightness
+from railsense.carriage.detector import Detector
+from railsense.carriage.lines import Reducer, lines_are_rows
+from railsense.carriage.mosaic import Mosaic
+from railsense.carriage.stops import steady
+from railsense.core.config.carriage import CarriageConfig
+from railsense.core.errors import InputError
+from railsense.recordings.pictures import is_picture, picture_files
+from railsense.recordings.scans import MAX_TRAIN_PIXELS, in_natural_order, read_scan
+from railsense.recordings.video import is_video
+
+MIN_LINE_PX = 32
+MAX_PASS_HEIGHTS = 5000  # 10 km, for a camera that sees 2 m
+BLOCK = 1024  # lines
+
+Warn = Callable[[str], None]
+
+
+class Vehicle(NamedTuple):
+    pixels: NDArray
+    cut_off: bool  # the recording starts or ends in it
+
+
+def scan_pass(path: Path, config: CarriageConfig, warn: Warn) -> Iterator[Vehicle]:
+    """In the order in which they passed, upright. A video's are as the camera saw them; others have the front left."""
+    detector, mosaic = Detector(config), None
+    blocks: Iterable[NDArray]
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if path.is_file() and (is_video(path) or not is_picture(path)):
+        blocks = mosaic = Mosaic(path, warn)
+        sideways = mosaic.travel.vertical
+    else:
+        sideways, blocks = _strips(path, config, warn)
+    with tempfile.TemporaryFile() as spool:  # a whole train does not fit in memory
+        reducer, columns, count = None, [], 0
+        for block in blocks:
+            reducer = reducer or Reducer(block.shape[1], detector.card.height_px)
+            count += len(block)
+            if reducer.line_px < MIN_LINE_PX or count > MAX_PASS_HEIGHTS * reducer.line_px:
+                raise InputError(
+                    f"{path}: needs lines of {MIN_LINE_PX} px, and at most {MAX_PASS_HEIGHTS} times as many"
+                )
+            spool.write(np.ascontiguousarray(block).data)
+            columns.append(reducer.add(block))
+        if reducer is None or count < MIN_LINE_PX:
+            raise InputError(f"{path}: no train passes in it")
+        spool.flush()
+        picture = np.hstack(columns)
+        kept = np.arange(picture.shape[1]) if mosaic else steady(picture, reducer.columns_per_height).kept
+        small = reducer.in_proportion(picture[:, kept])
+        flip = config.sky == "last" or (config.sky == "auto" and sideways and uprightness(detector, small) < 0)
+        spans = find_vehicles(detector.maps(small[::-1] if flip else small))
+        if not spans:
+            raise InputError(f"{path}: no train passes in it")
+        way = -1 if mosaic and mosaic.mirrored != flip else 1
+        under_way = (mosaic.travel.steps_px[:3].any(), mosaic.travel.steps_px[-2:].any()) if mosaic else (True, True)
+        for start, end in spans:
+            ours = kept[round(start / reducer.scale) : round(end / reducer.scale)]
+            lines = (ours[:, None] * reducer.lines_per_column + np.arange(reducer.lines_per_column)).ravel()
+            stored = np.memmap(spool, block.dtype, "r", shape=(count, *block.shape[1:]))
+            pixels = stored[lines[::way]].swapaxes(0, 1)[:: -1 if flip else 1]
+            cut_off = (start <= 0 and under_way[0]) or (end >= small.shape[1] and under_way[1])
+            yield Vehicle(np.ascontiguousarray(pixels), bool(cut_off))
+
+
+def _strips(path: Path, config: CarriageConfig, warn: Warn) -> tuple[bool, Iterator[NDArray]]:
+    """Whether the lines are rows, and blocks of lines x pixels."""
+    strips = _readable(in_natural_order(picture_files(path)), warn) if path.is_dir() else iter([(path, _read(path))])
+    first: list[tuple[Path, NDArray]] = []
+    for strip in strips:
+        first.append(strip)
+        if len(first) == 4 or sum(pixels.size for _, pixels in first) > MAX_TRAIN_PIXELS // 10:
+            break
+    if not first:
+        raise InputError(f"{path}: holds no readable pictures")
+    height, width = first[0][1].shape[:2]
+    guess = height > width if len(first) == 1 else lines_are_rows([pixels for _, pixels in first])
+    rows = guess if config.lines == "auto" else config.lines == "rows"
+
+    def blocks() -> Iterator[NDArray]:
+        layout = None
+        for name, pixels in chain(first, strips):
+            lines = pixels if rows else pixels.swapaxes(0, 1)
+            layout = layout or (lines.shape[1:], lines.dtype)
+            if (lines.shape[1:], lines.dtype) != layout:
+                warn(f"{name}: its lines differ in length or depth from the first strip's; left out")
+                continue
+            yield from (lines[start : start + BLOCK] for start in range(0, len(lines), BLOCK))
+
+    return rows, blocks()
+
+
+def _read(path: Path) -> NDArray:
+    return read_scan(path, MAX_TRAIN_PIXELS)[0]
+
+
+def _readable(paths: list[Path], warn: Warn) -> Iterator[tuple[Path, NDArray]]:
+    for path in paths:
+        try:
+            yield path, _read(path)
+        except InputError as error:
+            warn(f"{error}; left out")

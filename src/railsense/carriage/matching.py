@@ -1,0 +1,78 @@
+"""Decides which reference a scan shows, if any."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from railsense.carriage import align, gmm
+from railsense.carriage.landmarks import Landmarks, PointSets, Warp
+from railsense.carriage.library import Reference
+from railsense.carriage.look import compare_looks
+
+UNKNOWN = "unknown"
+MIN_SCORE = {"align": 0.6, "gmm": gmm.GAMMA}
+SHORTLIST = 6  # references that are looked at closely
+MIN_POINTS = 3
+TIE = 0.012  # less than one component in forty
+LOOK_RANGE = (0.0, 0.85)  # the correlations that score 0 and 1
+ENOUGH_POINTS = 25.0  # with this weight of components, they count as much as the look
+
+
+class Fit(NamedTuple):
+    score: float
+    reference: Reference
+    warp: Warp
+
+
+class Verdict(NamedTuple):
+    type: str
+    view: str = ""
+    score: float = 0.0
+    ties: tuple[str, ...] = ()
+    reason: str = ""
+    fit: Fit | None = None  # the best, even where it is not good enough
+
+
+class Matcher:
+    def __init__(self, references: Iterable[Reference], method: str = "align", min_score: float | None = None) -> None:
+        self._references, self._method = list(references), method
+        self._sets = PointSets([reference.landmarks for reference in self._references])
+        self.min_score = min_score or MIN_SCORE[method]
+
+    def fits(self, scan: Landmarks) -> list[Fit]:
+        """The best first."""
+        if self._method == "gmm":
+            fits = [
+                Fit(ratio, one, warp) for one in self._references for ratio, warp in [gmm.register(scan, one.landmarks)]
+            ]
+        else:
+            best = np.argsort(-align.chain_scores(scan, self._sets), kind="stable")[:SHORTLIST]
+            fits = [_aligned(scan, self._references[index]) for index in best]
+        return sorted(fits, key=lambda fit: -fit.score)
+
+    def match(self, scan: Landmarks) -> Verdict:
+        if not self._references:
+            return Verdict(UNKNOWN, reason="no library")
+        if len(scan.points) < MIN_POINTS:
+            return Verdict(UNKNOWN, reason="too few detections" if len(scan.points) else "no detections")
+        best, *others = self.fits(scan)
+        entry = best.reference.entry
+        if best.score < self.min_score:
+            return Verdict(UNKNOWN, score=best.score, reason="fits no reference", fit=best)
+        ties = tuple(fit.reference.entry.name for fit in others if fit.score >= best.score - TIE)
+        return Verdict(entry.type, entry.view, best.score, ties, fit=best)
+
+
+def _aligned(scan: Landmarks, reference: Reference) -> Fit:
+    theirs = reference.landmarks
+    score, warp = align.refine(scan, theirs)
+    if scan.look is None or theirs.look is None:
+        return Fit(score, reference, warp)
+    correlation, path = compare_looks(scan.look, theirs.look)
+    lifted = align.refine(scan._replace(points=scan.points - (0, path.drop, 0)), theirs)
+    score = max(score, lifted[0])
+    weight = (scan.points[:, 2].sum() + theirs.points[:, 2].sum()) / 2
+    share = weight / (weight + ENOUGH_POINTS)
+    look_score = float(np.interp(correlation, LOOK_RANGE, (0, 1)))
+    return Fit(float(share * score + (1 - share) * look_score), reference, path)

@@ -1,0 +1,61 @@
+"""What `scan` and `recognise` write."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from railsense.carriage.assembly import Vehicle
+from railsense.carriage.library import Library
+from railsense.carriage.matching import Fit, Verdict
+from railsense.carriage.sources import Wagon
+from railsense.carriage.unwarp import side_by_side, unwarp
+from railsense.core.errors import InputError
+from railsense.core.files import atomic
+from railsense.recordings.carriage_results import VERDICT, verdict_cells
+from railsense.recordings.pictures import picture_files
+from railsense.recordings.results import text_cell
+from railsense.recordings.scans import read_scan, write_scan
+
+
+def check_apart(output: Path, inputs: Iterable[Path]) -> None:
+    for path in inputs:
+        if path.is_dir() and output.resolve().is_relative_to(path.resolve()):
+            raise InputError(f"{output}: is inside {path}, where the results would be taken for input; choose another")
+
+
+def write_vehicles(vehicles: Iterable[Vehicle], folder: Path) -> int:
+    """vehicle_001.png and so on, and vehicles.csv."""
+    if folder.is_dir() and (earlier := picture_files(folder)):
+        raise InputError(f"{folder}: already holds pictures ({earlier[0].name}); a pass needs a folder of its own")
+    rows = []
+    for position, (pixels, cut_off) in enumerate(vehicles, 1):
+        name = f"vehicle_{position:03d}.png"
+        with atomic(folder / name) as scratch:
+            write_scan(scratch, pixels)
+        rows.append(f"{position},{name},{pixels.shape[1]},{len(pixels)},{str(cut_off).lower()}\n")
+    with atomic(folder / "vehicles.csv") as scratch:
+        scratch.write_text("position,file,length_px,height_px,cut_off\n" + "".join(rows), encoding="utf-8")
+    return len(rows)
+
+
+def write_inspection(wagon: Wagon, position: int, fit: Fit, library: Library, folder: Path) -> None:
+    entry, scan = fit.reference.entry, read_scan(wagon.path)[0]
+    reference = read_scan(library.file(entry.picture))[0] if entry.picture else None
+    if reference is not None and entry.derived:
+        reference = np.ascontiguousarray(reference[:, ::-1])
+    unwarped, stem = unwarp(scan, fit.warp, entry, reference), f"{position:03d}_{wagon.path.stem[:200]}"
+    with atomic(folder / f"{stem}_unwarped.png") as scratch:
+        write_scan(scratch, unwarped)
+    if reference is not None:
+        with atomic(folder / f"{stem}_side_by_side.png") as scratch:
+            write_scan(scratch, side_by_side(unwarped, reference))
+
+
+def write_consist(verdicts: list[tuple[Wagon, Verdict]], path: Path) -> None:
+    rows = (
+        f"{position},{text_cell(wagon.name)},{verdict_cells(*verdict[:5])}\n"
+        for position, (wagon, verdict) in enumerate(verdicts, 1)
+    )
+    with atomic(path) as scratch:
+        scratch.write_text(f"position,file,{VERDICT}\n" + "".join(rows), encoding="utf-8", errors="replace")

@@ -1,0 +1,1 @@
+"""Trains the component detector. Only this package needs PyTorch."""
