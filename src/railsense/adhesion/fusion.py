@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from railsense.adhesion.bayes.estimator import BayesEstimator
 from railsense.adhesion.evidence import LOW_ADHESION, Evidence
@@ -23,6 +24,9 @@ from railsense.core.samples import (
 )
 from railsense.core.stage import Stage
 
+if TYPE_CHECKING:
+    from railsense.adhesion.hotspot_watch import HotspotWatch
+
 SILENCE_NS = 300_000_000
 REMINDER_NS = NS // 4
 # An event of one kind goes on while any axle shows it again within this time.
@@ -35,11 +39,19 @@ class _Axle(NamedTuple):
     method: BayesEstimator | FuzzyEstimator
 
 
+def _open_map(config: Config) -> "HotspotWatch":
+    from railsense.adhesion.hotspot_watch import HotspotWatch  # a run without a map needs none of SciPy's start-up time
+    from railsense.recordings.hotspot_map import load_map
+
+    return HotspotWatch(load_map(Path(config.fleet.map)), config)
+
+
 class AdhesionFusion(Stage):
     def __init__(self, config: Config) -> None:
         self._config = config
         self._load_n = config.vehicle.axle_load_n
         self._lookout = Lookout(config)
+        self._watch = _open_map(config) if config.fleet.map else None
         self._axles = [self._new_axle(0)]
         self._active_ns: dict[str, int] = {}
         self._stamp_ns = 0
@@ -66,6 +78,8 @@ class AdhesionFusion(Stage):
 
     def status(self) -> dict[str, str]:
         facts: dict[str, str] = {"method": self._config.adhesion.method}
+        if self._watch:
+            facts["map"] = f"{self._config.fleet.map}: {self._watch.count} hotspots"
         if self._lookout.skew_s:
             facts["warning"] = f"pictures are not used: their stamps are {self._lookout.skew_s:+.1f} s from the axles'"
         return facts
@@ -80,9 +94,12 @@ class AdhesionFusion(Stage):
         self._heard, self._stamp_ns = True, state.stamp_ns
         if len(state.axles) != len(self._axles):
             self._axles = [self._new_axle(index) for index in range(len(state.axles))]
+        axles, total_n, watch = [], 0.0, self._watch
+        events: list[Any] = []
         if state.axles[0].fault != STRAY_STAMP:
             self._lookout.move(state)
-        axles, events, total_n = [], [], 0.0
+            if watch:
+                events += watch.move(state)
         for index, (behind_m, wheel, method) in enumerate(self._axles):
             axle, seen = state.axles[index], self._lookout.under(behind_m)
             if axle.fault or not math.isfinite(axle.mu + axle.creep_m_s + axle.creep_sigma_m_s):
@@ -94,6 +111,8 @@ class AdhesionFusion(Stage):
                 alarm = wheel.dropped or (too_low and not wheel.speed_derived)  # a jump in GNSS speed looks like a peak
                 if alarm or wheel.slipping:
                     events += self._events(state, index, seen, alarm)
+            if watch and (ceiling := watch.ceiling(behind_m)) < verdict.mu_max_low:
+                verdict = verdict._replace(mu_max_low=ceiling)
             effort_n = verdict.mu_max_low * self._load_n
             total_n += effort_n
             label, used = seen.label if seen else UNKNOWN, abs(axle.mu) / verdict.mu_max

@@ -1,5 +1,53 @@
-"""`railsense fleet`."""
+"""`railsense fleet`: many recordings become one low-adhesion map."""
+
+from collections import Counter
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from railsense.cli.common import ColumnOption, ConfigOption, FolderOption, TopicOption, configure, progress, say
+from railsense.core.errors import InputError
 
 
-def fleet() -> None:
-    raise NotImplementedError
+def fleet(
+    recordings: Annotated[
+        list[Path],
+        typer.Argument(help="Bags, axle logs and grease surveys, or folders of them.", metavar="BAG_OR_FOLDER..."),
+    ],
+    output: FolderOption,
+    scheduler: Annotated[
+        str | None, typer.Option(help="A running Dask scheduler, instead of a cluster on loopback.", metavar="ADDRESS")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Processes of the cluster on loopback. Default: one a core.", min=1, metavar="N")
+    ] = None,
+    only: Annotated[bool, typer.Option("--only", help="Leave the runs of earlier calls out of the map.")] = False,
+    topic: TopicOption = None,
+    column: ColumnOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Replay a fleet's recordings in parallel, and merge them into a map of low adhesion."""
+    if not find_spec("distributed"):
+        raise InputError("railsense fleet needs Dask: pip install 'railsense[fleet]'")
+    if scheduler and workers:
+        raise InputError("--workers sizes the cluster on loopback, so it cannot go with --scheduler")
+    from railsense.fleet.job import run_fleet
+
+    settings = configure(config, columns=column, topics=topic)
+    with progress("Replaying") as advance:
+        outcomes, hotspots, report = run_fleet(
+            recordings, output, settings, scheduler=scheduler, workers=workers, only_named=only, progress=advance
+        )
+    failures = [f"{each.source}: {each.cause}" for each in outcomes if each.status == "failed"]
+    if len(failures) == len(outcomes):
+        raise InputError(f"no recording could be used; {output / 'runs.csv'} has each cause. {failures[0]}")
+    for outcome in outcomes:
+        if outcome.status == "failed" or (outcome.status == "new" and outcome.cause):
+            say(f"{'failed: ' * (outcome.status == 'failed')}{outcome.source}: {outcome.cause}")
+    counts = ", ".join(
+        f"{count} {status}" for status, count in sorted(Counter(each.status for each in outcomes).items())
+    )
+    say(f"recordings: {counts}; hotspots: {hotspots}")
+    print(report.resolve())

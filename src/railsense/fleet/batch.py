@@ -1,0 +1,127 @@
+"""Brings the results folder up to date with some recordings."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from railsense.core.config import Config
+from railsense.core.errors import InputError
+from railsense.fleet import sources
+from railsense.fleet.cluster import Cluster, Failure
+from railsense.fleet.run import Job, replay_config, replay_run, settings_digest
+from railsense.fleet.signature import is_part_of
+from railsense.fleet.sources import printable
+from railsense.fleet.store import SIGNATURE, Store, StoredRun
+
+
+class Outcome(NamedTuple):
+    source: str
+    status: Literal["new", "unchanged", "duplicate", "failed", "earlier"]
+    cause: str = ""
+    run: StoredRun | None = None
+
+    @property
+    def counts(self) -> bool:
+        """Each run has one outcome that does."""
+        return self.status not in ("duplicate", "failed")
+
+
+def update(
+    store: Store, paths: Sequence[Path], config: Config, cluster: Cluster, progress: Callable[[float], None]
+) -> list[Outcome]:
+    """Replay what is new or changed. Gives an outcome for each path, then for each other run in the store."""
+    config = replay_config(config)
+    settings = settings_digest(config)
+    cluster.expect(len(paths))
+    digests, causes = _identify(store, paths, cluster)
+    firsts = {digests[path]: path for path in reversed(paths) if path in digests}
+    jobs = [Job(path, digest) for digest, path in firsts.items() if not store.is_settled(digest, settings)]
+    jobs.sort(key=lambda job: -sources.size(job.path))  # so that no worker starts a long one last
+    failures = {digest: cause for digest, (used, cause) in store.ledger.refused.items() if used == settings}
+    for done, (job, result) in enumerate(cluster.each(replay_run, jobs, config, settings), 1):
+        if isinstance(result, Failure):
+            failures[job.digest] = printable(result.cause.removeprefix(f"{job.path}: "))
+            if result.lasting:
+                store.ledger.refused[job.digest] = (settings, failures[job.digest])
+        else:
+            store.add(result)
+        progress(done / len(jobs))
+    causes |= {path: failures[digest] for path, digest in digests.items() if digest in failures}
+    _remove_superseded(store, digests)
+    _remove_repeats(store, settings)
+    return _outcomes(store, paths, digests, causes, {job.digest for job in jobs})
+
+
+def _identify(store: Store, paths: Sequence[Path], cluster: Cluster) -> tuple[dict[Path, str], dict[Path, str]]:
+    """Each recording's digest, or the cause of its having none."""
+    known, stamps, causes = store.ledger.files, {}, {}
+    for path in paths:
+        try:
+            stamps[path] = sources.stamp(path)
+        except (OSError, InputError) as error:
+            causes[path] = getattr(error, "strerror", None) or str(error).removeprefix(f"{path}: ")
+    changed = [path for path in stamps if known.get(printable(path), ("",))[0] != stamps[path]]
+    for path, result in cluster.each(sources.digest, changed):
+        if isinstance(result, Failure):
+            causes[path] = result.cause
+        else:
+            known[printable(path)] = (stamps[path], result)
+    store.save()
+    return {path: known[printable(path)][1] for path in paths if path not in causes}, causes
+
+
+def _remove_superseded(store: Store, digests: dict[Path, str]) -> None:
+    """A recording that has changed gives up its earlier result, once it has a new one."""
+    now, current = {printable(path): digest for path, digest in digests.items()}, set(digests.values())
+    for digest, run in list(store.runs.items()):
+        successor = store.holder(now.get(run.facts.source, ""))
+        if digest not in current and successor not in (None, run):
+            store.remove(digest)
+
+
+def _remove_repeats(store: Store, settings: str) -> None:
+    """Of the files that hold one run, the longest stays."""
+    by_start = defaultdict(list)
+    for run in store.runs.values():
+        if run.facts.samples:
+            by_start[round(run.facts.start_ns, -6)].append(run)
+    for group in (group for group in by_start.values() if len(group) > 1):
+        group.sort(key=lambda run: (-run.facts.samples, run.facts.settings != settings, run.facts.digest))
+        kept: list[tuple[StoredRun, np.ndarray]] = []
+        for run in group:
+            rows = np.array(run.attached(SIGNATURE))
+            for other, other_rows in kept:
+                if is_part_of(rows, other_rows, equally_long=run.facts.samples == other.facts.samples):
+                    store.ledger.repeats[run.facts.digest] = (run.facts.settings, other.facts.digest)
+                    store.remove(run.facts.digest)
+                    break
+            else:
+                kept.append((run, rows))
+
+
+def _outcomes(
+    store: Store, paths: Sequence[Path], digests: dict[Path, str], causes: dict[Path, str], replayed: set[str]
+) -> list[Outcome]:
+    # A run goes by the path that it was replayed from, or by the first that has its content if it has moved.
+    owners = {digest: printable(path) for path, digest in reversed(digests.items()) if digest in store.runs}
+    for path, digest in digests.items():
+        if digest in owners and store.runs[digest].facts.source == printable(path):
+            owners[digest] = printable(path)
+    outcomes = []
+    for path in sorted(paths):
+        source, digest = printable(path), digests.get(path, "")
+        run = store.holder(digest)
+        if path in causes or not run:
+            outcomes.append(Outcome(source, "failed", causes.get(path, "a copy of a run that has since changed")))
+            if owners.get(digest) == source:
+                del owners[digest]
+        elif owners.get(digest) == source:
+            outcomes.append(Outcome(source, "new" if digest in replayed else "unchanged", run.facts.notes, run))
+        else:
+            original = owners.get(run.facts.digest, run.facts.source)
+            outcomes.append(Outcome(source, "duplicate", f"the same run as {original}", run))
+    others = [run for digest, run in store.runs.items() if digest not in owners]
+    return outcomes + sorted(Outcome(run.facts.source, "earlier", run.facts.notes, run) for run in others)

@@ -1,0 +1,79 @@
+"""All that `railsense fleet` does, from recordings to a map."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from railsense.core.config import Config, FleetConfig
+from railsense.core.notice import say
+from railsense.fleet import quality, tables
+from railsense.fleet.batch import Outcome, update
+from railsense.fleet.cluster import Cluster
+from railsense.fleet.history import rank
+from railsense.fleet.hotspots import find_stretches
+from railsense.fleet.merging import TrackMap
+from railsense.fleet.page import write_report
+from railsense.fleet.passes import Passes, date_s
+from railsense.fleet.sources import TABLES, find_recordings
+from railsense.fleet.store import GREASE, Store, StoredRun
+from railsense.pipeline.outputs import keep_input
+from railsense.recordings.geojson import write_geojson
+
+
+class Summary(NamedTuple):
+    outcomes: list[Outcome]
+    hotspots: int
+    report: Path
+
+
+def run_fleet(
+    named: Sequence[Path],
+    folder: Path,
+    config: Config,
+    *,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    only_named: bool = False,
+    warn: Callable[[str], None] = say,
+    progress: Callable[[float], None] = lambda _: None,
+) -> Summary:
+    """Add recordings to the runs in `folder`, and draw the map again from all of them, or from `only_named` ones."""
+    paths = find_recordings(named)
+    for path in paths:
+        if path.name in TABLES:
+            keep_input(path, folder / path.name)
+    with Store(folder, warn) as store:
+        with Cluster(scheduler, workers, warn) as cluster:
+            outcomes = update(store, paths, config, cluster, progress)
+        if only_named:
+            repeated = {each.run for each in outcomes if each.status == "duplicate"}
+            outcomes = [each for each in outcomes if each.status != "earlier" or each.run in repeated]
+        return Summary(outcomes, write_map(folder, outcomes, config.fleet), folder / "report.html")
+
+
+def write_map(folder: Path, outcomes: Sequence[Outcome], config: FleetConfig) -> int:
+    """Gives the number of hotspots."""
+    counted = {each.run: each for each in outcomes if each.counts and each.run}
+    pattern = config.vehicle_pattern
+    names = {run.facts.digest: (quality.vehicle_of(each, pattern), each.source) for run, each in counted.items()}
+    with tempfile.TemporaryFile(dir=folder) as spool:
+        passes = Passes(list(counted), config, spool)
+        track = TrackMap(passes)
+        hotspots = rank(track, passes, find_stretches(track), config)
+        tables.write_history(folder / "history.csv", hotspots, track, passes, names)
+        vehicles = quality.vehicle_rows(outcomes, track, passes, pattern)
+    recordings = [quality.run_row(outcome, pattern) for outcome in outcomes]
+    grease = [each for run in counted if run.facts.survey for each in _grease(run)]
+    tables.write_hotspots(folder, hotspots, track)
+    tables.write_track(folder / "track.csv", track)
+    tables.write_rows(folder / "runs.csv", quality.RUN_COLUMNS, (row.values() for row in recordings))
+    tables.write_rows(folder / "vehicles.csv", quality.VEHICLE_COLUMNS, (row.values() for row in vehicles))
+    write_geojson(folder / "grease.geojson", grease)
+    write_report(folder / "report.html", track, hotspots, recordings, vehicles, grease, names)
+    return len(hotspots)
+
+
+def _grease(run: StoredRun) -> list[dict[str, Any]]:
+    survey = f"{Path(run.facts.source).name} {quality.iso(date_s(run.facts))[:10]}".strip()
+    return [each | {"properties": each["properties"] | {"survey": survey}} for each in run.attached(GREASE)]

@@ -1,0 +1,67 @@
+"""The legs of all runs laid along the network, and kept on disk so that memory does not grow with their number."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from railsense.core.config import FleetConfig
+from railsense.core.samples import NS
+from railsense.core.track.globe import geocentric
+from railsense.core.track.plane import Floats
+from railsense.fleet.matching import match
+from railsense.fleet.network import Course, Network
+from railsense.fleet.store import RunFacts, StoredRun
+from railsense.fleet.votes import slippery
+
+DAY_S = 86_400
+YEAR_2000_S = 946_684_800
+MAX_HALVINGS = 500  # beyond this, a weight would round to nothing
+
+
+class Leg(NamedTuple):
+    """A value for each cell that is on the network, in the order of travel."""
+
+    run: StoredRun
+    freshness: float  # 1 for the newest run
+    ways: Any
+    points: Floats
+    error_m: Floats
+    time_s: Floats
+    mu_max: Floats
+    low: Floats
+    high: Floats
+    vote: Floats
+
+
+def date_s(facts: RunFacts) -> float | None:
+    """None for a clock that starts at zero, or that is wrong: a run from the future would outweigh all others."""
+    return facts.start_ns / NS if YEAR_2000_S < facts.start_ns / NS < time.time() + 30 * DAY_S else None
+
+
+class Passes:
+    def __init__(self, runs: Sequence[StoredRun], config: FleetConfig, spool: IO[bytes]) -> None:
+        self.network, self._spool = Network(), spool
+        self._legs: list[tuple[StoredRun, float]] = []
+        newest_s = max((date_s(run.facts) or 0 for run in runs), default=0)
+        # The first run over a track draws its line, so long runs with good fixes go first.
+        for run in sorted(runs, key=lambda r: (-r.facts.placed_m / (10 + r.facts.position_error_m), r.facts.digest)):
+            age_days = (newest_s - (date_s(run.facts) or newest_s)) / DAY_S
+            if run.facts.placed_m and age_days <= (config.max_age_days or age_days):
+                for _, cells in run.cells().group_by("leg", maintain_order=True):
+                    self._add({column.name: column.to_numpy().astype(float) for column in cells}, config)
+                    self._legs.append((run, 0.5 ** min(age_days / config.half_life_days, MAX_HALVINGS)))
+
+    def __iter__(self) -> Iterator[Leg]:
+        self._spool.seek(0)
+        for run, freshness in self._legs:
+            rows = np.load(self._spool)
+            yield Leg(run, freshness, rows[0].astype(int), rows[1:4].T, *rows[4:])
+
+    def _add(self, cells: dict[str, Floats], config: FleetConfig) -> None:
+        points = geocentric(cells["latitude"], cells["longitude"])
+        ways = match(self.network, Course(points, cells["position_error_m"]))
+        values = (cells[name] for name in ("position_error_m", "time_s", "mu_max", "mu_max_low", "mu_max_high"))
+        vote = slippery(cells["mu"], cells["creep_m_s"], cells["mu_max"], cells["mu_max_high"], config)
+        np.save(self._spool, np.vstack([ways, points.T, *values, vote])[:, ways >= 0])
