@@ -60,3 +60,16 @@ def test_plain_rows_are_never_split_into_cells(tmp_path, text):
     (block,) = Table(tmp_path / "t.csv", "abc").number_blocks([0, 2])
     assert block.stamps(0) == [500_000_000, 1_500_000_000]
     assert "_columns" not in vars(block)
+
+
+@pytest.mark.parametrize(("above", "cut"), [("true", "fal"), ("2.5e-3", "1e-"), ("2024-03-01T10:00:00", "2024-03-0")])
+def test_a_last_line_that_stops_within_a_cell_is_dropped(tmp_path, above, cut):
+    (tmp_path / "t.csv").write_text(f"a,b\n0.5,{above}\n1.5,{cut}")
+    table = Table(tmp_path / "t.csv", "ab")
+    for (block,) in (table.blocks(), table.number_blocks([0])):
+        assert block.numbers(0).tolist() == [0.5]
+
+
+def test_a_row_of_units_is_named(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,c\ns,,V\n0.5,x,1\n")
+    assert "row of units" in read(tmp_path / "t.csv", True)

@@ -36,7 +36,6 @@ class _Rail:
         self.level = moving_mean(profile.relative[rail], SMOOTHING_M)[::STEP_M]
         present = profile.present[rail]
         self.greased = moving_mean(np.where(present < 0, np.nan, present).astype(np.float32), SMOOTHING_M)[::STEP_M]
-        self.level[np.isnan(self.greased)] = np.nan
         # Grease lies patchily, so a rise or a fall counts only beyond the usual bumps.
         broad = moving_mean(self.level, 4 * SMOOTHING_M // STEP_M)
         bumps = np.abs(self.level - broad)[broad > 0.3] / broad[broad > 0.3]
@@ -68,9 +67,11 @@ class _Rail:
             return "unknown", np.nan, "no readings here"
         node = first + int(np.nanargmax(near))
         level = float(self.level[node])
-        if np.nanmax(self.greased[first:last]) < 0.25 or level <= 0:
+        if 0 <= np.nan_to_num(self.greased[first:last], nan=-1).max() < 0.25 or level <= 0:
             return "broken", level, "no grease"
         dips = self._dips(node, self._margin)
+        if np.isnan(self.greased[node]) and all(dip > 1 - self._margin and not higher for dip, higher in dips):
+            return "unknown", level, "the reading is the same all round"
         if level >= BRIGHT:
             working = not any(higher and dip > 1 - self._margin for dip, higher in dips)
         else:
@@ -139,9 +140,7 @@ def judge_applicators(profile: Profile, listed: Sequence[Listed], reach_m: float
 def _judged(rails: Sequence[_Rail], listed: Listed, reach_m: float) -> Applicator:
     """One that shows on either rail works: a list that names no rail does not say that it serves both."""
     states = {rail: rails[rail].state(listed.chainage_m, reach_m) for rail in listed.rails}
-    state = next(
-        each for each in ("working", "unknown", "broken") if any(found[0] == each for found in states.values())
-    )
+    state = min((found[0] for found in states.values()), key=("working", "broken", "unknown").index)
     agreeing = tuple(rail for rail, found in states.items() if found[0] == state)
     _, level, note = max((states[rail] for rail in agreeing), key=lambda found: found[1])
     for rail in states.keys() - agreeing:

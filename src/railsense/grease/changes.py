@@ -80,7 +80,8 @@ def match_by_position(line: CentreLine, earlier: CentreLine) -> Match | None:
 def match_by_grease(profile: Profile, earlier: Earlier) -> Match | None:
     """Without GNSS: the one shift and direction at which the two surveys' grease clearly agrees best."""
     ours, theirs = (
-        np.array([moving_mean(rail, 15)[::STEP_M] for rail in each]) for each in (profile.relative, earlier.relative)
+        np.array([moving_mean(rail, 15)[:: int(STEP_M)] for rail in each])
+        for each in (profile.relative, earlier.relative)
     )
     fewest = max(SHORTEST_OVERLAP_M / STEP_M, 0.4 * min(ours.shape[1], theirs.shape[1]))
     scores = np.array([_correlation(ours[::sign, ::sign], theirs, fewest) for sign in (1, -1)])

@@ -34,19 +34,22 @@ class PulseCounter:
             odd = np.flatnonzero(sizes > limits)
         for row in odd:
             before = slice(max(row - 10, 0), row)
-            if (span_s := steps_s[before].sum()) > 0:
-                self._rate_hz = float(np.clip(steps[before].sum() / span_s, -self._fastest_hz, self._fastest_hz))
-            steps[row] = self._mended(steps[row], self._rate_hz * min(steps_s[row], 1.0), limits[row])
+            self._learn_rate(steps[before], steps_s[before])
+            steps[row] = self._mended(steps[row], self._rate_hz * min(steps_s[row], 1.0), limits[row], counts[row])
         totals = self._total + np.cumsum(steps)
-        if (span_s := steps_s[-10:].sum()) > 0:
-            self._rate_hz = float(np.clip(steps[-10:].sum() / span_s, -self._fastest_hz, self._fastest_hz))
+        self._learn_rate(steps[-10:], steps_s[-10:])
         self._total = totals[-1]
         return totals
 
-    def _mended(self, step: float, expected: float, limit: float) -> float:
+    def _learn_rate(self, steps: Floats, steps_s: Floats) -> None:
+        if (span_s := steps_s.sum()) > 1e-6:
+            self._rate_hz = float(np.clip(steps.sum() / span_s, -self._fastest_hz, self._fastest_hz))
+
+    def _mended(self, step: float, expected: float, limit: float, count: float) -> float:
         unwrapped = step - np.sign(step) * MODULI
         best = int(np.abs(unwrapped - expected).argmin())
-        if abs(unwrapped[best]) <= min(limit, MODULI[best] / 2):
+        fits = max(abs(count), abs(count - step)) <= MODULI[best]
+        if fits and abs(unwrapped[best]) <= min(limit, MODULI[best] / 2):
             self.wraps[int(MODULI[best])] += 1
             return unwrapped[best]
         self.jumps += 1

@@ -10,7 +10,7 @@ from railsense.core.track.plane import Floats, Plane
 
 CHORD_M = 15.0
 RETRACED_M = 1000.0  # how much of a return trip is compared with the way out
-FEWEST_RETRACED_M = 40.0
+FEWEST_RETRACED_M, FEWEST_RETRACED_S = 40.0, 5.0
 STALLED_M = 50.0
 
 
@@ -77,7 +77,7 @@ class Course:
                 near = slice(start, stop)
                 chainage_m = self.place(clock_s[near], pulses[near])[0]
                 back = _retraced(plane, chainage_m, points[near], first - start, last - start, 10 + 3 * scatter_m)
-                if back is not None:
+                if back is not None and clock_s[stop - 1] - clock_s[last] >= FEWEST_RETRACED_S:
                     self._fold(back, clock_s[first : last + 1], chainage_m[first - start : last + 1 - start])
                     break
 

@@ -11,7 +11,7 @@ from railsense.core.track.plane import Floats
 
 CHORDS_M = (30, 50, 80, 120)  # the noisier the fixes, the longer the chord
 TIGHTEST_M = 60.0  # a tighter bend is the receiver's
-SHORTEST_M = 40.0
+SHORTEST_M = 80.0  # a receiver's correction looks like a shorter curve
 LEAST_TURN_RAD = np.radians(4)
 
 
@@ -29,7 +29,8 @@ def find_curves(line: CentreLine, widest_m: float) -> list[Curve]:
         for start, end in runs(bend > max(0.7 / widest_m, 2 * noise)):
             peak = np.quantile(bend[start:end], 0.9)
             core = start + np.flatnonzero(bend[start:end] >= min(peak / 2, 1 / widest_m + peak / 4))
-            radius_m = 1 / float(np.median(bend[start:end][bend[start:end] >= 0.8 * peak]))
+            width = min(max(round(SHORTEST_M / STEP_M), len(core) // 2), len(core))
+            radius_m = width / float(np.convolve(bend[start:end], np.ones(width)).max())  # of its tightest part
             start_m, end_m = line.chainage_m[core[[0, -1]]].tolist()
             turns = bend[start:end].sum() * STEP_M >= LEAST_TURN_RAD and peak > 4 * noise
             if turns and end_m - start_m >= SHORTEST_M and TIGHTEST_M <= radius_m <= widest_m:

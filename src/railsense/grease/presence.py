@@ -29,11 +29,12 @@ def find_floor(intensity_v: Any, *, so_far: bool = False) -> Floor:
     means_v, steps_v = means_v[1::stride], np.abs(np.diff(means_v))[::stride]
     lowest_v, low_v, top_v = np.quantile(means_v, (0.02, 0.15, 0.995)).tolist()
     noise_v = 1.05 * float(np.median(steps_v[means_v <= low_v]))
-    offset_v = float(np.median(means_v[means_v <= lowest_v + 4 * noise_v]))
+    floor_v = means_v[means_v <= lowest_v + 4 * noise_v]
+    offset_v = float(np.median(floor_v))
     if offset_v > MAX_OFFSET_V and (so_far or top_v < 3 * offset_v):
         return Floor(0.0, offset_v + max(5 * noise_v, 0.5 * offset_v), False)
     margin_v = max(5 * noise_v, FAINTEST * (top_v - offset_v), 0.25 * abs(offset_v), 1e-3)
-    return Floor(offset_v, offset_v + margin_v, True)
+    return Floor(offset_v, offset_v + margin_v, not so_far or (len(floor_v) >= 10 and np.ptp(floor_v) < margin_v))
 
 
 def standoff_gain(signal_v: Any, standoff_m: Any, window: int) -> Any:

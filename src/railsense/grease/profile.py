@@ -77,7 +77,7 @@ def build_profile(
             profile.estimate.put((rail, part), graded.estimate)
         if not calibration or calibration.method != "physical":
             relative[rail] /= standoff_gain(relative[rail], standoff_m, config.window_m)
-    greased = profile.relative[profile.present == 1]
+    greased = relative[(present != 0) & (reason != 1)]
     brightest_v = np.quantile(greased, 0.99) if greased.size > 2 * config.window_m else np.inf
     if calibration and calibration.response:  # on a line where every applicator is dead, the brightest is still faint
         brightest_v = max(brightest_v if np.isfinite(brightest_v) else 0, 0.5 * calibration.response.signal_v[-1])

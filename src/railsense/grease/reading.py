@@ -63,7 +63,9 @@ class Reading:
             self.course.find_turns(self.plane, self._fixes.clock_s, self._fixes.pulses, self._points)
 
     def line(self) -> CentreLine:
-        return CentreLine.from_odometer(self.plane, self.course.place(*self._fixes[:2])[0], self._points)
+        return CentreLine.from_odometer(
+            self.plane, self.course.place(*self._fixes[:2])[0], self._points
+        ).without_drift()
 
     def visits(self) -> Iterator[Any]:
         self._scratch.seek(0)
@@ -99,8 +101,7 @@ class Reading:
             yield f"tach_pulses is empty in {reducer.uncounted:,} rows: those in gaps of over 2 s are left out"
         if self.course.stalled_m:
             yield f"tach_pulses stands still over {self.course.stalled_m:,.0f} m of travel: GNSS is used there"
-        if malformed := getattr(self._source, "malformed", 0):
-            yield f"{malformed:,} messages are left out: their arrays are empty or differ in length"
+        yield from self._source.faults
         assert reducer.opening
         for unit, name in enumerate(RAILS):
             visits, read, ranged = self._counts[:, unit]

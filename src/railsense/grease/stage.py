@@ -11,10 +11,11 @@ from railsense.core.config import Config
 from railsense.core.samples import NS, GnssFix
 from railsense.core.samples.grease import PAPER_PULSE_M, RAILS, SIMULATED_SENSOR, GreaseReadings, GreaseSegment
 from railsense.core.stage import Stage
+from railsense.core.track import separation_m
 from railsense.core.track.plane import Plane, is_fix
 from railsense.grease import pulse_length
 from railsense.grease.calibration.model import calibration_for
-from railsense.grease.course import Course
+from railsense.grease.course import STALLED_M, Course
 from railsense.grease.grading import REASONS, grade
 from railsense.grease.presence import find_floor
 from railsense.grease.profile import FIELDS
@@ -26,6 +27,7 @@ MAX_GATHERED = 500
 KEPT_FIXES, KEPT_SEGMENTS = 1500, 4000
 TURN_FIXES, TURN_EVERY_M, SCALE_EVERY_M = 200, 25.0, 500.0
 FLOOR_EVERY = 20
+REPLAYED_PULSES = 1000
 FRESH_FIX_NS = 2 * NS
 
 
@@ -56,7 +58,7 @@ class GreaseSensor(Stage):
         self._floors, self._segments = [find_floor(np.empty(0))] * 2, 0
         # The segment being gathered: its number and the cart's facing; and by field and unit, its sums and counts.
         self._cell, self._sums, self._counts, self._visits = (0, 1), np.zeros((3, 2)), np.zeros((3, 2)), 0
-        self._stamp_ns = 0
+        self._stamp_ns = self._count = 0
 
     def push(self, sample: Any) -> Sequence[GreaseSegment]:
         if type(sample) is GnssFix:
@@ -68,11 +70,14 @@ class GreaseSensor(Stage):
             self._malformed += 1
             return ()
         segments: list[GreaseSegment] = []
-        if (sensor := sample.sensor if sample.sensor == SIMULATED_SENSOR else "") != self._sensor:
+        sensor = sample.sensor if sample.sensor == SIMULATED_SENSOR else ""
+        # A clock that is set back must not lose the chainage; a bag that starts again takes the count back too.
+        replayed = sample.stamp_ns < self._stamp_ns and abs(sample.tach_pulses[0] - self._count) > REPLAYED_PULSES
+        if replayed or sensor != self._sensor:
             segments += self.finish()
             self._start(sensor)
         self._batches.append(sample)
-        self._stamp_ns = sample.stamp_ns
+        self._stamp_ns, self._count = sample.stamp_ns, sample.tach_pulses[-1]
         gathered_ns = sample.stamp_ns - self._batches[0].stamp_ns + sample.period_s * len(sample.tach_pulses) * NS
         if not 0 <= gathered_ns < GATHER_NS or len(self._batches) >= MAX_GATHERED:
             segments += self._digest()
@@ -85,6 +90,9 @@ class GreaseSensor(Stage):
         shipped = "the simulated sensor's" if self._calibration else "none: presence only"
         faults = [f"{unit} unit: {why}" for unit, why in zip(RAILS, self._reasons, strict=True) if why in REASONS[1:3]]
         faults += [self._scale_remark] * bool(self._scale_remark and self._config.metres_per_pulse)
+        standing = self._fixes[2:, self._fixes[1] == self._reducer.pulses][:, -TURN_FIXES:]
+        if standing.size and separation_m(GnssFix(0, *standing[:, 0]), GnssFix(0, *standing[:, -1])) > STALLED_M:
+            faults.append("tach_pulses stands still while GNSS moves")
         status = {
             "model": self._config.model or shipped,
             "metres per pulse": f"{self._course.metres_per_pulse:.5g}",

@@ -74,6 +74,10 @@ def run_survey(
     if earlier and match and not sites:
         sites = _inherited(earlier, match)
     applicators = judge_applicators(profile, sites, config.applicator_reach_m * (1 if listed else 2))
+    if unjudged := [site.name for site in applicators if site.state == "unknown"]:
+        notes.append(
+            f"the state of {len(unjudged)} applicator(s) is unknown, the first {unjudged[0]}: see applicators.csv"
+        )
     comparison = _compared(profile, applicators, earlier, match, config) if earlier and match else None
     if earlier and not (comparison and (comparison.levels >= 0).any()):
         comparison = None
@@ -161,7 +165,7 @@ def _remarks(profile: Profile, line: CentreLine, calibration: Calibration | None
         yield "no GNSS track: no map and no curves" + (
             "" if turns_given else "; if the cart was turned round, give --turned-at"
         )
-    elif (share := np.isnan(line.points[:, 0]).mean()) > 0.02:
+    elif (share := np.isnan(line.points[2:-2, 0]).sum() / len(line.points)) > 0.02:
         yield f"GNSS is missing or jumps over {share:.0%} of the track: no position or curve there"
     for rail, name in enumerate(RAILS):
         read, present = profile.reason[rail] != 1, profile.present[rail]

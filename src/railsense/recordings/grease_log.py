@@ -12,8 +12,8 @@ from railsense.core.errors import InputError
 from railsense.core.samples import NS, GnssFix
 from railsense.core.samples.grease import RAILS, GreaseReadings
 from railsense.recordings import columns as unit
+from railsense.recordings.cells import MAX_TIME_S, Block
 from railsense.recordings.columns import Columns, Found, Units
-from railsense.recordings.tables import MAX_TIME_S, Block
 
 BLOCK_READINGS = 20_000
 MAX_BATCH = 100_000
@@ -51,6 +51,7 @@ def values(block: Block, found: Found | None) -> NDArray[np.float64]:
 
 class GreaseLog:
     sensor = ""  # a table does not say, so it never gets the simulated sensor's calibration
+    faults: Sequence[str] = ()
 
     def __init__(self, path: Path, mapping: Mapping[str, str]) -> None:
         columns = grease_columns(path, mapping)
@@ -101,8 +102,9 @@ class GreaseBag:
         from railsense.messages.topics import GNSS, READINGS
         from railsense.recordings.bags import BagReader  # a log needs none of rosbags' start-up time
 
-        self.path, self.progress, self.malformed = path, 0.0, 0
-        self._open = lambda: BagReader(path, names)
+        self.path, self.progress = path, 0.0
+        self.faults: list[str] = []
+        self._open = lambda: BagReader(path, names, lambda _: None)
         with self._open() as bag:
             self._topics = {topic: name for topic in (READINGS, GNSS) if (name := bag.find(topic))}
             if READINGS not in self._topics:
@@ -112,7 +114,7 @@ class GreaseBag:
     def __iter__(self) -> Iterator[Rows]:
         batches: list[GreaseReadings] = []
         fixes: list[GnssFix] = []
-        count = self.malformed = 0
+        count = malformed = 0
         with self._open() as bag:
             for _, sample in bag.read(self._topics):
                 if type(sample) is GnssFix:
@@ -121,12 +123,14 @@ class GreaseBag:
                 elif sample.sensor != self.sensor:
                     raise InputError(f"{self.path}: holds readings of two sensors, and no calibration fits both")
                 elif not is_whole(sample):
-                    self.malformed += 1
+                    malformed += 1
                 else:
                     batches.append(sample)
                     if (count := count + len(sample.tach_pulses)) >= BLOCK_READINGS:
                         self.progress = bag.progress
                         yield rows_of(batches, fixes)
                         batches, fixes, count = [], [], 0
+            ragged = f"{malformed:,} messages are left out: their arrays are empty or differ in length"
+            self.faults = list(filter(None, (bag.loss(), ragged * bool(malformed))))
         if batches:
             yield rows_of(batches, fixes)

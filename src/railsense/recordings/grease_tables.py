@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from railsense.core.errors import InputError
 from railsense.core.samples.grease import RAILS
-from railsense.recordings.columns import LENGTH, Columns
+from railsense.recordings.columns import LENGTH, Columns, Found
 from railsense.recordings.grease_log import grease_columns, values
 from railsense.recordings.tables import Block, normal
 
@@ -23,6 +23,7 @@ _PRINTED = {  # the headings of the paper's Table 1
 }
 _CHAINAGES = {"chainage_m": 1.0, "distance_m": 1.0, "position_m": 1.0, "chainage_km": 1e3, "km": 1e3}
 _CHAINAGES |= dict.fromkeys(("chainage_mi", "milepost", "mp"), LENGTH["mi"])
+_POSITION = {"latitude": "lat", "longitude": "lon"}
 _NAMES = ("name", "applicator", "id")
 
 
@@ -86,9 +87,7 @@ def read_lab(path: Path, mapping: Mapping[str, str], notes: list[str]) -> LabTab
 
 def read_applicators(path: Path, mapping: Mapping[str, str], units: str) -> list[Listed]:
     columns = grease_columns(path, mapping, [*_CHAINAGES, *_NAMES, "chainage", "side"])
-    # The log's columns may be mapped too, and this table need not have them.
-    mapping = {ours: theirs for ours, theirs in mapping.items() if normal(ours) not in ("latitude", "longitude")}
-    position = [grease_columns(path, mapping, columns.table.header).find(name) for name in ("latitude", "longitude")]
+    position = [_coordinate(columns, ours, mapping.get(ours, ours), short) for ours, short in _POSITION.items()]
     chainage, written = columns.first(**_CHAINAGES), columns.find("chainage")
     if not (chainage or written or all(position)):
         raise columns.missing("chainage_m")
@@ -98,6 +97,8 @@ def read_applicators(path: Path, mapping: Mapping[str, str], units: str) -> list
         texts = (block.texts(each.columns[0]) if each else [""] * len(block.lines) for each in text_columns)
         numbers = (values(block, each).tolist() for each in (chainage, *position))
         for line, name, rail, place, chainage_m, latitude, longitude in zip(block.lines, *texts, *numbers, strict=True):
+            if name.lower() in ("total", "sum"):  # a spreadsheet's last row
+                continue
             try:
                 if np.isnan(chainage_m) and place:
                     comma = block.decimal_mark() == ","
@@ -108,6 +109,12 @@ def read_applicators(path: Path, mapping: Mapping[str, str], units: str) -> list
             except InputError as error:
                 raise InputError(f"{path}: line {line}: {error}") from None
     return listed
+
+
+def _coordinate(columns: Columns, *names: str) -> Found | None:
+    """A mapping may be meant for the log, so this table need not have the column that it names."""
+    found = (columns.table.column(name) for name in names)
+    return next((Found([column], 1.0) for column in found if column is not None), None)
 
 
 def _rails(text: str) -> tuple[int, ...]:

@@ -1,6 +1,7 @@
 """A track's centre line, with chainage along it."""
 
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from railsense.core.track.plane import Floats, Plane
 
 STEP_M = 5.0
 SMOOTHING_M = 70.0
+DRIFT_M, LONGEST_DRIFT_M = 200.0, 5000.0
 
 
 class Projection(NamedTuple):
@@ -54,6 +56,35 @@ class CentreLine:
                 kept.append(index)
         points = points[kept]
         return cls.from_odometer(plane, np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T).cumsum(), points)
+
+    def without_drift(self) -> "CentreLine":
+        """Without what cannot be reached, in the distance run, from where the line goes on after a jump.
+
+        A receiver that has lost the sky drifts off smoothly, and jumps back to the track when it finds the sky again.
+        """
+        points, parts = self.points.copy(), self.known_stretches()
+
+        def beyond_m(nodes: Any, node: int) -> Floats:
+            run_m = np.abs(self.chainage_m[nodes] - self.chainage_m[node])
+            return np.hypot(*(self.points[nodes] - self.points[node]).T) - 1.1 * run_m - DRIFT_M
+
+        jumps = [after for before, after in pairwise(parts) if beyond_m(before.stop - 1, after.start) > 0]
+        excursions = [
+            (out.start, back.start)
+            for out, back in pairwise(jumps)
+            if beyond_m(np.flatnonzero(np.isfinite(points[: out.start, 0]))[-1], back.start) <= 0
+        ]
+        for start, end in excursions:
+            points[start:end] = np.nan
+        for jump in jumps:
+            if not any(jump.start in each for each in excursions):
+                nodes = np.arange(
+                    np.searchsorted(self.chainage_m, self.chainage_m[jump.start] - LONGEST_DRIFT_M), jump.start
+                )
+                apart_m = np.nan_to_num(np.hypot(*(points[nodes] - self.points[jump.start]).T), nan=np.inf)
+                if nodes.size:  # it was already astray when it began to lead away
+                    points[nodes[(beyond_m(nodes, jump.start) > 0) | (nodes > nodes[apart_m.argmin()])]] = np.nan
+        return CentreLine(self.plane, self.chainage_m, points)
 
     def points_at(self, chainage_m: ArrayLike) -> Floats:
         """NaN in a gap. The line goes on straight for two steps beyond each end."""

@@ -80,12 +80,11 @@ def _left_open(calibration: Calibration, lab: LabTable) -> list[str]:
             "for standoff and gives presence, but no thickness or index; measure at least two"
         )
     if response and response.top_index < 3:
-        top, end_um = response.top_index, response.thickness_um[-1]
-        cause = f"the grease saturates at about {end_um:.0f} um" if response.saturates else ""
-        notes.append(
-            f"{cause or f'the thickest sample is {end_um:g} um'}, so nothing above {LIMITS_UM[top - 1]:g} um can be "
-            f'told apart: thick grease is reported as "at least" index {top}'
-        )
+        top, limit_um = response.top_index, LIMITS_UM[response.top_index - 1]
+        cause = f"the grease saturates by about {response.thickness_um[-1]:.0f} um"
+        if lab.thickness_um.max() <= limit_um:
+            cause = f"the thickest sample is {lab.thickness_um.max():g} um"
+        notes.append(f'{cause}, so {limit_um:g} um cannot be told from more: thick grease is "at least" index {top}')
     if not calibration.offset_measured:
         notes.append("no row of bare rail (thickness 0): a survey takes dry rail from its own lowest readings")
     if np.ptp(calibration.standoff_m) < 3 * STANDOFF_MARGIN_M:

@@ -106,34 +106,38 @@ class _Fit:
             offset_v=self._fitted[0] * self._scale_v,
             offset_measured=bool(self._bare.any()),
             falloff=tuple(self._fitted[5:]),
-            response=self._response(float(greased[-1])) if len(greased) > 1 else None,
+            response=self._response(greased) if len(greased) > 1 else None,
             **self._range,
         )
 
-    def _response(self, thickest_um: float) -> Response:
-        # The plateau is sought a little beyond the thickest sample, so that a short table is not taken for saturation.
+    def _response(self, samples_um: Floats) -> Response:
+        # The plateau is sought a little beyond the thickest sample, so that a short table is not taken for one.
+        thickest_um = float(samples_um[-1])
         fine_um = np.geomspace(min(0.1, thickest_um / 100), max(thickest_um, min(2 * thickest_um, 1000)), 600)
         fine = _curve(self._fitted, fine_um)
         extinction_um = float(np.interp(EXTINCTION * fine[-1], fine, fine_um))
-        end_um = min(extinction_um, thickest_um)
+        saturates = bool(extinction_um <= samples_um[-2])  # one sample does not show a plateau
+
+        def shares(fitted: Floats) -> Floats:
+            return _curve(fitted, np.array(LIMITS_UM)) / _curve(fitted, fine_um[-1])
+
+        # A limit must be clear of the plateau. A table that ends short of any is taken at its word for the lower one.
+        clear = shares(self._fitted) + (1, 1.5) * self._error(shares) < EXTINCTION
+        tells_medium = LIMITS_UM[0] < thickest_um and bool(clear[0] or not saturates)
+        tells_heavy = tells_medium and LIMITS_UM[1] < thickest_um and bool(clear[1])
+        top_index = 1 + tells_medium + tells_heavy
+        end_um = min(extinction_um if saturates else thickest_um, (*LIMITS_UM, np.inf)[top_index - 1])
         thickness_um = np.r_[0, np.geomspace(end_um / 500, end_um, CURVE_POINTS)]
         curve = np.r_[0, _curve(self._fitted, thickness_um[1:])]
         error = np.hypot(self._error(lambda fitted: fitted[0] + _curve(fitted, thickness_um)), self._misfit() * curve)
-
-        def is_told(limit_um: float) -> bool:
-            def share(fitted: Floats) -> Floats:
-                return _curve(fitted, np.array([limit_um])) / _curve(fitted, fine_um[-1])
-
-            return limit_um < end_um and (share(self._fitted) + self._error(share))[0] < EXTINCTION
-
         return Response(
             thickness_um=_rounded(thickness_um),
             signal_v=_rounded((curve + 1e-6 * np.arange(len(curve))) * self._scale_v),
             error_v=_rounded(error * self._scale_v),
             scatter=self._scatter,
             noise_v=self._noise * self._scale_v,
-            saturates=extinction_um < thickest_um,
-            top_index=1 + is_told(LIMITS_UM[0]) * (1 + is_told(LIMITS_UM[1])),
+            saturates=saturates,
+            top_index=top_index,
         )
 
     def _error(self, quantity: Any) -> Floats:

@@ -1,0 +1,200 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+from railsense.core.errors import InputError
+from railsense.recordings.grease_tables import parse_chainage
+
+NO_GNSS = {"gnss_rate_hz": 0}
+THERE_AND_BACK = [
+    {"to_m": 700, "speed_m_s": 12, "wait_s": 20},
+    {"to_m": 620, "wait_s": 2},
+    {"to_m": 2000, "speed_m_s": 12, "wait_s": 20, "turn": True},
+    {"to_m": 0, "speed_m_s": 12},
+]
+
+
+def states(result):
+    return [row["state"] for row in result.table("applicators")]
+
+
+def test_the_dry_high_rail_and_its_applicator_come_first(cart, survey, listed):
+    result = survey(cart(), *listed)
+    assert result.right.min() > 0.95
+    assert states(result) == ["working", "broken", "working"]
+    first = result.table("work")[0]
+    assert (first["rail"], first["track"], first["lowest_index"]) == ("right", "high rail", "0")
+    assert [float(first[key]) for key in ("start_m", "end_m", "radius_m")] == pytest.approx([900, 1200, 300], abs=35)
+    working = result.table("applicators")[0]
+    assert float(working["carry_up_m"]) == pytest.approx(80 * np.log(900 / 13), abs=40)
+    assert working["carry_down_at_least"] == "true"
+    features = json.loads((result.folder / "survey.geojson").read_text())["features"]
+    assert {each["properties"]["kind"] for each in features if each["geometry"]} == {
+        "rail",
+        "work",
+        "curve",
+        "applicator",
+    }
+
+
+def test_a_log_never_gets_the_simulated_calibration_but_still_shows_dead_applicators(cart, survey, listed):
+    simulation = cart()
+    result = survey(simulation, *listed, model=None)
+    for column in ("thickness_index", "thickness_um", "confidence"):
+        assert result.metres[column].is_null().all()
+    assert states(result) == ["working", "broken", "working"]
+    true_um = simulation.route.thickness_um(result.at_m).T.ravel()
+    present = result.metres["present"].to_numpy()
+    assert present[true_um > 30].all()
+    assert present[true_um == 0].mean() < 0.01
+
+
+@pytest.mark.parametrize("turn", [True, False])
+def test_stops_and_a_return_trip_map_onto_the_same_rails(cart, survey, turn):
+    drive = [*THERE_AND_BACK[:2], THERE_AND_BACK[2] | {"turn": turn}, THERE_AND_BACK[3]]
+    result = survey(cart(drive=drive))
+    assert result.at_m[[0, -1]] == pytest.approx([0, 2000], abs=4)
+    assert result.right.min() > 0.95
+    assert len(result.facts["turned_at_s"]) == turn
+
+
+def test_without_gnss_the_turn_is_given_by_time(cart, survey):
+    result = survey(cart(drive=THERE_AND_BACK, sensors=NO_GNSS), "--turned-at", 246)
+    assert result.at_m[-1] == pytest.approx(2000, abs=1)
+    assert result.right.min() > 0.95
+
+
+def test_facing_decreasing_chainage_swaps_the_units(cart, survey):
+    simulation = cart(start_m=2000, facing="decreasing", drive=[{"to_m": 0, "speed_m_s": 12}])
+    assert survey(simulation, "--start-chainage", "2+000", "--direction", "decreasing").right.min() > 0.95
+
+
+@pytest.mark.parametrize("true_m", [0.030145, 0.002, 0.4])
+def test_an_unset_pulse_length_is_measured_and_a_wrong_one_is_named(cart, survey, true_m):
+    simulation = cart(sensors={"metres_per_pulse": true_m})
+    assert survey(simulation, pulse_m=None).at_m[-1] == pytest.approx(2000, rel=0.003)
+    assert "check --metres-per-pulse" in survey(simulation, pulse_m=true_m * 1.05).err
+
+
+@pytest.mark.parametrize(
+    ("count", "named"),
+    [
+        (pl.col("tach_pulses") % 4096, "wraps at 4,096"),
+        ((pl.col("tach_pulses") + 32768) % 65536 - 32768, "wraps at 65,536"),
+        ((pl.col("tach_pulses") + 2**32 - 5000) % 2**32, "wraps at 4,294,967,296"),
+        (pl.col("tach_pulses") % 23_456, "is reset"),
+        (pl.when(pl.col("time_s") == 50).then(987_654).otherwise("tach_pulses"), "jumps"),
+        (pl.when(pl.int_range(pl.len()) % 10 == 0).then("tach_pulses"), "is empty"),
+    ],
+)
+def test_a_faulty_counter_keeps_the_distance(cart, survey, count, named):
+    result = survey(cart(), spoil=lambda log: log.with_columns(tach_pulses=count))
+    assert result.at_m[-1] == pytest.approx(2000, abs=1.5)
+    assert named in result.err
+
+
+@pytest.mark.parametrize("dies_at", [0, 20_000])
+def test_gnss_stands_in_for_a_dead_tachometer(cart, survey, dies_at):
+    result = survey(cart(), spoil=lambda log: log.with_columns(pl.col("tach_pulses").clip(upper_bound=dies_at)))
+    assert result.at_m[-1] == pytest.approx(2000, rel=0.02)
+    assert "stands still" in result.err
+
+
+def test_nothing_to_measure_distance_by_is_refused(cart, survey):
+    outcome = survey(cart(sensors=NO_GNSS), spoil=lambda log: log.with_columns(tach_pulses=7))
+    assert (outcome.status, "no movement" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("column", "value"),
+    [("right_intensity_v", each) for each in (None, 0.0, 0.06, 5.0, -9999)]
+    + [("right_standoff_m", each) for each in (None, 0.2)],
+)
+def test_a_dead_channel_is_named_and_the_other_is_right(cart, survey, listed, column, value):
+    result = survey(cart(), *listed, spoil=lambda log: log.with_columns(pl.lit(value).alias(column)))
+    assert (result.index[1] == -1).all()
+    assert result.right[0] > 0.95
+    assert column in result.err
+    assert states(result) == ["working", "broken", "working"]
+
+
+def test_a_channel_that_freezes_on_thick_grease_does_not_grease_the_rest(cart, survey):
+    frozen = pl.when(pl.col("time_s").is_between(25, 100)).then(6.5).otherwise("left_intensity_v")
+    result = survey(cart(), spoil=lambda log: log.with_columns(left_intensity_v=frozen))
+    assert (result.index[0, 290:1160] == -1).all()
+    assert (result.index[0, 1200:] >= 0).all()
+
+
+def test_a_log_without_noise_is_not_taken_for_frozen(cart, survey):
+    result = survey(cart(sensors={"noise": 0, "noise_v": 0, "dropouts": 0}))
+    assert result.right.min() > 0.95
+
+
+@pytest.mark.parametrize("sensors", [{}, NO_GNSS])
+def test_change_since_a_survey_that_started_elsewhere_and_ran_the_other_way(cart, survey, sensors):
+    sites = [{"at_m": 250, "decay_m": 80}, {"at_m": 900, "decay_m": 30}, {"at_m": 1600, "decay_m": 60, "rail": "left"}]
+    before = survey(cart(applicators=sites, sensors=sensors), name="before")
+    sites[1]["working"] = False
+    back = {"start_m": 1900, "facing": "decreasing", "drive": [{"to_m": -100, "speed_m_s": 12}]}
+    result = survey(cart(applicators=sites, sensors=sensors, seed=5, **back), "--previous", before.folder)
+    assert result.at_m[[0, -1]] == pytest.approx([-100, 1900], abs=8)
+    assert result.right.min() > 0.9
+    assert [(row["state_before"], row["state"]) for row in result.table("applicators")] == [
+        ("working", state) for state in ("working", "broken", "working")
+    ]
+    large = [row for row in result.table("changes") if int(row["length_m"]) > 60]
+    assert sorted((row["rail"], row["change"]) for row in large) == [("left", "worse"), ("right", "worse")]
+    assert all(770 < int(row["start_m"]) < 900 < int(row["end_m"]) < 1060 for row in large)
+
+
+def test_another_line_is_not_compared(cart, survey):
+    before = survey(cart(), name="before", spoil=lambda log: log.with_columns(pl.col("latitude") + 0.1))
+    result = survey(cart(), "--previous", before.folder)
+    assert "shares no track" in result.err
+    assert not (result.folder / "changes.csv").exists()
+
+
+def test_mileposts_positions_and_hostile_names(cart, survey, tmp_path):
+    simulation = cart()
+    (latitude,), (longitude,) = simulation.plane.degrees(simulation.route.points(np.array([870.0])))
+    rows = f"=1+1,10.155,,\n<script>x</script>,,{latitude},{longitude}\nfar,99,,\n"
+    (tmp_path / "list.csv").write_text("Name,Milepost,Latitude,Longitude\n" + rows)
+    result = survey(simulation, "--applicators", tmp_path / "list.csv", "--start-chainage", "MP10")
+    found = [(row["name"], row["place"][:7], row["state"]) for row in result.table("applicators")]
+    assert found == [
+        ("'=1+1", "MP 10.1", "working"),
+        ("<script>x</script>", "MP 10.5", "broken"),
+        ("found 1", "MP 10.9", "working"),
+        ("far", "MP 99.0", "unknown"),
+    ]
+    assert "<script>x" not in (result.folder / "report.html").read_text()
+
+
+@pytest.mark.parametrize("text", ["12.5", "12.5km", "km 12.5", "12500 m", "12+500", "MP7.76714", "7.76714mi"])
+def test_chainage_is_read_as_engineers_write_it(text):
+    assert parse_chainage(text, "km") == pytest.approx(12_500, abs=0.1)
+
+
+def test_metres_given_as_a_bare_number_are_refused():
+    with pytest.raises(InputError, match="metres end in m"):
+        parse_chainage("12500", "km")
+
+
+def test_inputs_are_never_overwritten(cart, survey, railsense, tmp_path):
+    folder = survey(cart()).folder
+    for option in (("--previous", folder), ("--applicators", folder / "applicators.csv")):
+        outcome = railsense("grease", "survey", tmp_path / "out.csv", "-o", folder, *option)
+        assert (outcome.status, "overwrite" in outcome.err) == (2, True)
+
+
+def test_only_the_simulators_own_sensor_gets_the_shipped_calibration_from_a_bag(cart, railsense, tmp_path):
+    for name, grease in (("ours", {}), ("other", {"plateau_v": 3})):
+        scenario = cart(grease=grease).scenario.model_dump(mode="json") | {"kind": "survey"}
+        (tmp_path / "s.yaml").write_text(json.dumps(scenario))
+        assert railsense("sim", tmp_path / "s.yaml", "-o", tmp_path / name, "--seconds", 40).status == 0
+        assert railsense("grease", "survey", tmp_path / name, "-o", tmp_path / "out").status == 0
+        metres = pl.read_csv(tmp_path / "out" / "grease.csv").filter(distance_m=250.5)
+        assert metres["thickness_index"].to_list() == [3 if name == "ours" else None] * 2
+        assert metres["latitude"].is_not_null().all()
