@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TextIO
 
 from railsense.core.errors import InputError
-from railsense.recordings.cells import FLAGS, THOUSANDS, Block, PlainBlock, as_text, parse_time
+from railsense.recordings.cells import FLAGS, MISSING, THOUSANDS, Block, PlainBlock, as_text, parse_time
 from railsense.recordings.plain_rows import plain_numbers
 
-__all__ = ["Block", "Table", "normal", "parse_time"]
+__all__ = ["MISSING", "Block", "Table", "normal", "parse_time"]
 
 BLOCK_ROWS = 4096
 CHUNK_BYTES = 2_000_000
