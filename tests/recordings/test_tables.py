@@ -73,3 +73,11 @@ def test_a_last_line_that_stops_within_a_cell_is_dropped(tmp_path, above, cut):
 def test_a_row_of_units_is_named(tmp_path):
     (tmp_path / "t.csv").write_text("a,b,c\ns,,V\n0.5,x,1\n")
     assert "row of units" in read(tmp_path / "t.csv", True)
+
+
+@pytest.mark.parametrize("time", ["T10:00:00.25", " 10:00:00.250", "T10:00:00.25Z", "T12:00:00.25+02:00"])
+def test_iso_times_take_the_fast_way(tmp_path, time):
+    (tmp_path / "t.csv").write_text(f"a,b\n2024-03-01{time},0.5\n")
+    (block,) = Table(tmp_path / "t.csv", "ab").number_blocks([0, 1])
+    assert block.seconds(0).tolist() == [1_709_287_200.25]
+    assert "_columns" not in vars(block)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cached_property
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from railsense.core.errors import InputError
 from railsense.core.samples import NS
+from railsense.recordings.plain_rows import Plain
 
 if TYPE_CHECKING:
     from railsense.recordings.tables import Table
@@ -132,9 +133,9 @@ class Block:
 class PlainBlock(Block):
     """Its numbers are parsed already. Its cells are split only for text or for a message."""
 
-    def __init__(self, table: "Table", lines: range, numbers: Mapping[int, NDArray[np.float64]], chunk: bytes) -> None:
+    def __init__(self, table: "Table", lines: range, plain: Plain, chunk: bytes) -> None:
         super().__init__(table, lines, ())
-        self._numbers, self._chunk = numbers, chunk
+        self._numbers, self._seconds, self._chunk = plain.numbers, plain.seconds, chunk
 
     @cached_property
     def _columns(self) -> Sequence[Sequence[str]]:
@@ -143,6 +144,9 @@ class PlainBlock(Block):
 
     def numbers(self, column: int) -> NDArray[np.float64]:
         return self._numbers[column] if column in self._numbers else super().numbers(column)
+
+    def seconds(self, column: int, unit_s: float = 1.0) -> NDArray[np.float64]:
+        return self._seconds[column] if column in self._seconds else super().seconds(column, unit_s)
 
     def _holds_dates(self, column: int) -> bool:
         return column not in self._numbers and super()._holds_dates(column)

@@ -104,10 +104,8 @@ class Table:
         if self._decimal is None:
             opening = csv.reader(as_text(chunk[: chunk.rfind(b"\n", 0, 20_000) + 1]), delimiter=self.separator)
             self.decimal_mark([[cell for row in opening if row and not row[0].startswith("#") for cell in row]])
-        numbers = self._decimal and plain_numbers(chunk, self.separator, self._decimal, len(self.header), columns)
-        if not numbers:
-            return None
-        return PlainBlock(self, range(line + 1, line + 1 + len(next(iter(numbers.values())))), numbers, chunk)
+        plain = self._decimal and plain_numbers(chunk, self.separator, self._decimal, len(self.header), columns)
+        return PlainBlock(self, range(line + 1, line + 1 + plain.rows), plain, chunk) if plain else None
 
     def _blocks_to_end(self, file: TextIO, line: int) -> Iterator[Block]:
         size = max(self.path.stat().st_size, 1)
