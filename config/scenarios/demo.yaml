@@ -7,6 +7,7 @@ curves: paper
 perturbation: 0.05
 variation: 0.015
 wheel_wear: 0.01
+also: [wheelset, grease, carriage]
 route:
   - {length_m: 230, surface: dry, gradient: 0.002}
   - {length_m: 150, surface: wet, gradient: 0.004}

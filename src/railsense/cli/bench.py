@@ -1,22 +1,15 @@
 """`railsense bench`: each fast path against its baselines, in one run on this computer."""
 
 import json
-from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
-from railsense.cli.common import ConfigOption, JsonOption, say
+from railsense.cli.common import ConfigOption, JsonOption, configure
 from railsense.cli.surface_shared import print_table
 from railsense.core.errors import InputError, suggest
+from railsense.evaluation.comparisons import COMPARISONS, compare, machine
 
-# Each is a function of (config, warn) that returns the rows of `evaluation.timing.race`, with any further facts.
-COMPARISONS = {
-    "surface": "railsense.evaluation.bench_surface:frame_to_class",
-    "backends": "railsense.evaluation.bench_surface:back_ends",
-    "fuzzy": "railsense.evaluation.bench_adhesion:fuzzy_fusion",
-    "log": "railsense.evaluation.bench_adhesion:log_to_table",
-}
 _COLUMNS = ("name", "mean_ms", "p99_ms", "times_first")
 
 
@@ -28,23 +21,23 @@ def bench(
     config: ConfigOption = None,
 ) -> None:
     """Time railsense against its baselines on this computer."""
-    from railsense.core.config import load_config
-
-    settings = load_config(config)
+    settings, computer = configure(config), machine()
     for name in names or ():
         if name not in COMPARISONS:
             raise InputError(f"{name}: no such comparison; {suggest(name, COMPARISONS)}")
+    if not as_json:
+        print(computer)
     for name in names or COMPARISONS:
-        comparison = resolve_name(COMPARISONS[name])
-        say(f"timing {name}: {comparison.__doc__}")
-        rows = comparison(settings, say)
+        rows = compare(name, settings)
         if as_json:
-            print(*(json.dumps({"comparison": name, **row}) for row in rows), sep="\n")
-            continue
-        table = [[row["name"], *(f"{row[key]:.2f}" for key in _COLUMNS[1:]), _facts(row)] for row in rows]
-        print_table([name, "mean, ms", "99 %, ms", "times the first", ""], table)
+            for row in rows:
+                print(json.dumps({"comparison": name, **row, "machine": computer}), flush=True)
+        elif rows:
+            table = [[row["name"], *(f"{row[key]:.2f}" for key in _COLUMNS[1:]), _facts(row)] for row in rows]
+            title = f"{name} (peak memory {rows[0]['peak_mb']} MB, baselines included)"
+            print_table([title, "mean, ms", "99 %, ms", "times the first", ""], table)
 
 
 def _facts(row: dict[str, object]) -> str:
-    extra = {key: f"{value:.2g}" if isinstance(value, float) else value for key, value in row.items()}
-    return "; ".join(f"{key}: {value}" for key, value in extra.items() if key not in _COLUMNS)
+    extra = {key: f"{value:.3g}" if isinstance(value, float) else value for key, value in row.items()}
+    return "; ".join(f"{key}: {value}" for key, value in extra.items() if key not in (*_COLUMNS, "peak_mb"))

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from railsense.report.run_summary import RunSummary
 CALENDAR_NS = 10**18  # later stamps are dates; earlier ones count from the start of a log
 
 
-def write_run_report(summary: RunSummary, title: str, path: Path) -> None:
+def write_run_report(summary: RunSummary, title: str, path: Path, warnings: Sequence[str] = ()) -> None:
     start_ns, samples = summary.first_ns or 0, summary.reasons.total()
     facts = [f"{(summary.last_ns - start_ns) / NS:,.0f} s"]
     if start_ns > CALENDAR_NS:
@@ -27,6 +28,7 @@ def write_run_report(summary: RunSummary, title: str, path: Path) -> None:
         path,
         title,
         subtitle=" · ".join(facts),
+        warnings=warnings,
         simulated=summary.simulated,
         model_simulated=summary.model_simulated,
         has_axles=bool(samples),

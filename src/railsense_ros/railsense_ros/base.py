@@ -19,13 +19,14 @@ from rosbags.serde import SerdeError
 from railsense.core.config import load_config
 from railsense.core.errors import InputError, suggest
 from railsense.messages.codec import decode, encode
-from railsense.messages.topics import STATUS, Topic
+from railsense.messages.topics import STATUS, STRIP, Topic
 from railsense.operation.health import Need
 from railsense_ros.diagnostics import PERIOD_S, Diagnostics
 
 # Parameters outside the config. One process gives each to all its nodes, so every node must accept them all.
 PLAIN_PARAMETERS = ("config", "scenario", "seed", "seconds", "bag", "use_sim_time", "start_type_description_service")
 SIGNAL_DEPTH = 2000  # 20 s of axle samples at 100 Hz
+STRIP_DEPTH = 500  # large, but a lost one leaves a hole in the wagon
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -35,7 +36,7 @@ def qos(topic: Topic, *, subscribing: bool) -> QoSProfile:
         return LATCHED
     best_effort = subscribing and topic.delivery != "result"
     return QoSProfile(
-        depth=5 if topic.delivery == "frames" else SIGNAL_DEPTH,
+        depth=5 if topic.delivery == "frames" else STRIP_DEPTH if topic == STRIP else SIGNAL_DEPTH,
         reliability=ReliabilityPolicy.BEST_EFFORT if best_effort else ReliabilityPolicy.RELIABLE,
     )
 
