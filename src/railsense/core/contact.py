@@ -40,8 +40,17 @@ def exponential_peak(a: float, b: float, c: float) -> tuple[float, float]:
 
 
 def polach(
-    slip_m_s: Any, speed_m_s: Any, wheel_load_n: Any, mu0: Any, ratio: Any, decay_s_m: Any, k_a: Any, k_s: Any
+    slip_m_s: Any,
+    speed_m_s: Any,
+    wheel_load_n: Any,
+    mu0: Any,
+    ratio: Any,
+    decay_s_m: Any,
+    k_a: Any,
+    k_s: Any,
+    stiffness_n: Any = CONTACT_STIFFNESS_N,
 ) -> Any:
+    """`stiffness_n` is pi / 4 times Kalker's creep coefficient f11."""
     friction = mu0 * ((1 - ratio) * np.exp(-decay_s_m * slip_m_s) + ratio)
-    gradient = CONTACT_STIFFNESS_N * slip_m_s / (speed_m_s * wheel_load_n * friction)
+    gradient = stiffness_n * slip_m_s / (speed_m_s * wheel_load_n * friction)
     return 2 * friction / np.pi * (k_a * gradient / (1 + (k_a * gradient) ** 2) + np.arctan(k_s * gradient))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class TwistBatch(NamedTuple):
-    stamp_ns: int
+    stamp_ns: int  # of the last reading
     period_s: float
     twist_rad: Sequence[float]
     speed_m_s: float = nan
@@ -14,7 +14,11 @@ class TwistBatch(NamedTuple):
 
 
 class WheelsetCondition(NamedTuple):
-    stamp_ns: int
+    stamp_ns: int  # of the window's end
     label: str
     confidence: float
     reason: str = ""
+    mu_max_low: float = nan
+    mu_max_high: float = nan
+    alarm: bool = False
+    disagrees: bool = False

@@ -1,0 +1,114 @@
+"""Opens a table or a bag as windows of twist, for the wheelset commands."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from railsense.core.config import Config
+from railsense.core.errors import InputError
+from railsense.core.files import atomic
+from railsense.core.samples import NS, SimTruth
+from railsense.messages import topics
+from railsense.pipeline.replay import is_bag
+from railsense.recordings.results import text_cell
+from railsense.recordings.wheelset_results import answer_cells
+from railsense.wheelset.classes import CLASSES, UNLABELLED, mu_max_band
+from railsense.wheelset.cutter import BatchCutter
+from railsense.wheelset.judge import REASONS, Judge
+from railsense.wheelset.tables import TwistTable, read_intervals
+from railsense.wheelset.windows import PERIOD_S, WINDOW_S, Floats, Windows
+
+MAX_TRAINING_WINDOWS = 300_000  # 52 hours
+_AT_A_TIME = 500
+
+Progress = Callable[[float], None]
+
+
+def read_windows(path: Path, config: Config, progress: Progress, *, with_labels: bool = False) -> Iterator[Windows]:
+    """Some at a time, in order."""
+    if is_bag(path):
+        yield from _from_bag(path, config, progress, with_labels)
+        return
+    table, count = TwistTable(path, config, with_labels=with_labels), 0
+    for windows in table:
+        progress(table.table.progress)
+        count += windows.size
+        yield windows
+    if not count:
+        raise InputError(f"{path}: holds no whole window of {WINDOW_S:g} s")
+
+
+def training_windows(paths: Sequence[Path], config: Config, labels: Path | None, progress: Progress) -> Windows:
+    intervals, parts, count = read_intervals(labels) if labels else None, [], 0
+    for path in paths:
+        for windows in read_windows(path, config, progress, with_labels=not labels):
+            if (count := count + windows.size) > MAX_TRAINING_WINDOWS:
+                raise InputError(f"{path}: more than the limit of {MAX_TRAINING_WINDOWS:,} windows to train on")
+            parts.append(windows if intervals is None else _labelled(windows, intervals))
+    return Windows.join(parts)
+
+
+def write_classes(source: Path, output: Path, config: Config, progress: Progress) -> dict[str, int]:
+    """A row a window. Returns how many windows had each reason for `unknown`, and under "" how many had none."""
+    judge, counts = Judge.configured(config), np.zeros(len(REASONS), int)
+    bands = [*map(mu_max_band, range(len(CLASSES))), (np.nan, np.nan)]
+    with atomic(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        file.write("run,label,confidence,reason,mu_max_low,mu_max_high,alarm,time_s\n")
+        for windows in read_windows(source, config, progress):
+            answers = judge.answer(windows)
+            counts += np.bincount(answers.reason, minlength=len(REASONS))
+            rows = zip(windows.run, windows.time_s, answers.names, *answers, strict=True)
+            for run, time_s, name, label, confidence, reason, alarm in rows:
+                low, high = bands[label]
+                cells = answer_cells(name, confidence, REASONS[reason], low, high, alarm)
+                file.write(f"{text_cell(run)},{cells},{f'{time_s:.4f}'.replace('nan', '')}\n")
+    return dict(zip(REASONS, counts.tolist(), strict=True))
+
+
+def _from_bag(path: Path, config: Config, progress: Progress, with_labels: bool) -> Iterator[Windows]:
+    """A bag is one run. A simulated one carries its own labels."""
+    from railsense.recordings.bags import BagReader  # a table needs none of rosbags' start-up time
+
+    cutter, count = BatchCutter(str(path), config.wheelset.twist_zero_rad), 0
+    held: list[Windows] = []
+    stretches: list[list[float]] = []
+    with BagReader(path, config.topics) as bag:
+        wanted = (topics.TWIST, topics.TRUTH) if with_labels else (topics.TWIST,)
+        found = {topic: name for topic in wanted if (name := bag.find(topic))}
+        if topics.TWIST not in found:
+            raise InputError(f"{path}: no {topics.TWIST.message} on {topics.TWIST.name}; the bag has {bag.contents()}")
+        for _, sample in bag.read(found):
+            if type(sample) is SimTruth:
+                _extend(stretches, sample)
+                continue
+            if len(held) >= _AT_A_TIME:
+                progress(bag.progress)
+                yield _labelled(Windows.join(held), np.array(stretches))
+                held = []
+            windows = cutter.add(sample)
+            held += windows
+            count += len(windows)
+    if not count:
+        raise InputError(f"{path}: holds no whole window of {WINDOW_S:g} s{f': {cutter.fault}' * bool(cutter.fault)}")
+    yield _labelled(Windows.join(held), np.array(stretches))
+
+
+def _extend(stretches: list[list[float]], truth: SimTruth) -> None:
+    """The truth is about the time since the one before it."""
+    time_s, name = truth.stamp_ns / NS, next(iter(truth.surface), "")
+    label = CLASSES.index(name) if name in CLASSES else UNLABELLED
+    if not stretches or stretches[-1][2] != label:
+        stretches.append([stretches[-1][1] if stretches else -np.inf, time_s, label])
+    stretches[-1][1] = time_s
+
+
+def _labelled(windows: Windows, intervals: Floats) -> Windows:
+    """Each window takes the label of an interval that holds all of it. The intervals are in order."""
+    if not len(intervals):
+        return windows
+    start_s, end_s, label = intervals.T
+    first_s = windows.time_s - WINDOW_S + PERIOD_S
+    index = np.searchsorted(start_s, first_s + 1e-4) - 1
+    inside = (index >= 0) & (windows.time_s <= end_s[index] + 1e-4)
+    return windows._replace(label=np.where(inside, label[index], UNLABELLED).astype(np.int64))

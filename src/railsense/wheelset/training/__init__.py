@@ -1,0 +1,1 @@
+"""Trains a twist classifier. Only the three methods of the paper need torch."""

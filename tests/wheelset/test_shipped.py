@@ -1,0 +1,101 @@
+"""The shipped model and its guards, on seeds that it was not trained on."""
+
+import json
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from railsense.core.config import Config
+from railsense.core.errors import InputError
+from railsense.evaluation import bench_wheelset
+from railsense.evaluation.wheelset import OTHER_CONFIG, alarms
+from railsense.evaluation.wheelset_cases import AT_THE_LIMIT, NORMAL, OTHER_VEHICLE, twist_only
+from railsense.sim.wheelset.runs import simulate_runs
+from railsense.sim.wheelset.scenario import Encoders, Wheelset
+from railsense.wheelset import judge
+from railsense.wheelset.model import SHIPPED, load_model
+from railsense.wheelset.windows import Windows
+
+
+def answer(windows, config=None):
+    return judge.Judge.configured(config or Config()).answer(windows)
+
+
+def test_normal_running():
+    windows, used = simulate_runs(NORMAL, 700, 2, 2010)
+    label = answer(twist_only(windows)).label
+    answered = label != judge.NO_CLASS
+    assert answered.mean() >= 0.2 and np.mean((label == windows.label)[answered]) >= 0.95
+    assert np.mean(answered[used < 0.4]) <= 0.03
+
+
+def test_the_alarm():
+    _, (_, recall, false_alarms) = islice(alarms(2011, 560), 2)
+    assert recall >= 0.85 and false_alarms <= 0.02
+
+
+def test_answers_do_not_depend_on_how_many_windows_come_at_once():
+    windows, one_by_one = simulate_runs(NORMAL, 14, 14, 2012)[0], judge.Judge.configured(Config())
+    together = answer(windows)
+    singly = [one_by_one.answer(windows.take([index])) for index in range(windows.size)]
+    assert together.alarm.any() and [each.alarm[0] for each in singly] == together.alarm.tolist()
+    assert [each.label[0] for each in singly] == together.label.tolist()
+
+
+def test_braking_is_like_traction(at_limit):
+    braking = at_limit._replace(twist_rad=-at_limit.twist_rad, torque_nm=-at_limit.torque_nm)
+    assert answer(braking).names == answer(at_limit).names
+
+
+@pytest.mark.parametrize("bits", [10, 14, 16])
+def test_coarse_encoders_give_unknown(bits):
+    windows = simulate_runs(AT_THE_LIMIT._replace(encoders=Encoders(bits=bits)), 14, 4, 2013)[0]
+    assert set(answer(windows).reason) <= {judge.COARSE, judge.FLAT}
+
+
+def test_signals_that_are_no_twist_give_unknown():
+    rng = np.random.default_rng(0)
+    rows = [np.full(100, 1e-3), np.full(100, np.inf), np.r_[np.nan, np.full(99, 1e-3)], np.linspace(0, 0.01, 100)]
+    rows += [*rng.normal(1e-3, 1e-3, (30, 100)), *rng.normal(0.02, 1e-5, (5, 100)), *rng.normal(0, 1e300, (5, 100))]
+    answers = answer(Windows.of(rows))
+    assert set(answers.names) == {"unknown"} and not answers.confidence.any() and not answers.alarm.any()
+
+
+def test_a_standing_train_gives_unknown(at_limit):
+    assert set(answer(at_limit._replace(speed_m_s=np.zeros(at_limit.size))).reason) == {judge.OFF_SPEED}
+
+
+def test_a_softer_axle_is_not_taken_for_a_better_rail():
+    windows = simulate_runs(AT_THE_LIMIT._replace(wheelset=Wheelset(axle_stiffness_nm_rad=4e6)), 28, 4, 2014)[0]
+    never_rings = windows.take(windows.label >= 5)
+    assert judge.OFF_TORQUE in answer(never_rings).reason and set(answer(never_rings).names) == {"unknown"}
+    by_twist = answer(twist_only(windows))
+    assert judge.OTHER_AXLE in by_twist.reason and set(by_twist.names) == {"unknown"}
+
+
+def test_another_vehicle_needs_its_stiffness():
+    windows = simulate_runs(OTHER_VEHICLE._replace(torque_nm=(9e4, 9e4)), 28, 4, 2015)[0]
+    assert set(answer(windows).names) == {"unknown"}
+    label = answer(windows, OTHER_CONFIG).label
+    assert np.mean(label == windows.label) > 0.4 and not np.any((label != judge.NO_CLASS) & (label < windows.label))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda arrays: {"card": json.dumps(json.loads(str(arrays["card"])) | {"version": 2})}, "version"),
+        (lambda arrays: {"known": np.array([print], object)}, "allow_pickle"),
+        (lambda arrays: {"class_bias_0": np.zeros(3)}, "not a model"),
+        (lambda arrays: {"class_bias_0": arrays["class_bias_0"] * np.nan}, "damaged"),
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, change, cause):
+    with np.load(SHIPPED) as arrays:
+        np.savez(tmp_path / "model.npz", **dict(arrays) | change(arrays))
+    with pytest.raises(InputError, match=cause):
+        load_model(tmp_path / "model.npz")
+
+
+def test_the_simulator_is_fast_enough():
+    assert min(row["times real time"] for row in bench_wheelset.simulator(Config(), print)) >= 200
