@@ -1,5 +1,6 @@
 """What goes wrong on a vehicle, against the live nodes. The soak run adds silence, clocks, kills and a full disk."""
 
+import fcntl
 import json
 import os
 import signal
@@ -21,7 +22,7 @@ from std_msgs.msg import String
 
 from railsense.recordings.bags import BagReader
 from railsense.sim.camera import RailCamera
-from railsense_ros.dds import PROFILE, confine
+from railsense_ros.dds import PROFILE, confine, free_orphaned_memory
 
 
 def leaves(width=640, height=360):
@@ -159,6 +160,19 @@ def test_only_the_users_own_word_opens_the_stack(monkeypatch, given, reach, prof
     monkeypatch.setattr(os, "environ", dict(given))
     confine()
     assert (os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"], Path(os.environ[PROFILE]).name) == (reach, profile)
+
+
+def test_only_a_dead_nodes_shared_memory_is_freed(tmp_path):
+    dead, living, new = (f"fastrtps_{digit * 16}" for digit in "a1f")
+    for name in (dead, living, new, "fastrtps_port7411"):
+        (tmp_path / name).touch()
+        (tmp_path / f"{name}_el").touch()
+        if name != new:
+            os.utime(tmp_path / f"{name}_el", (0, 0))
+    with (tmp_path / f"{living}_el").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        free_orphaned_memory(tmp_path)
+    assert {path.name.removesuffix("_el") for path in tmp_path.iterdir()} == {living, new, "fastrtps_port7411"}
 
 
 def test_a_launch_with_a_bad_config_is_ended_by_its_guard(start, tmp_path):

@@ -11,7 +11,7 @@ import typer
 
 from railsense.cli.common import ConfigOption, exit_status, new_app
 from railsense.core.errors import InputError, suggest
-from railsense_ros.dds import confine
+from railsense_ros.dds import confine, free_orphaned_memory
 
 ONBOARD = ("camera_ingest", "surface_classifier", "wheelset_observer", "adhesion_fusion")
 # A launch argument, and the node that it starts.
@@ -61,6 +61,7 @@ def _spin(names: Sequence[str], ros_arguments: Sequence[str], record: Path | Non
     for number in (signal.SIGINT, signal.SIGTERM):  # while the imports run there is nothing to close
         signal.signal(number, lambda *_: os._exit(0))
     confine()
+    free_orphaned_memory()
     from railsense_ros.process import spin
 
     spin(names, ros_arguments, record)
