@@ -1,12 +1,11 @@
 """The fusion stage: wheelset states and the camera's labels in; estimates, events and warnings out."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from railsense.adhesion.bayes.estimator import BayesEstimator
-from railsense.adhesion.evidence import LOW_ADHESION, Evidence
+from railsense.adhesion.evidence import LOW_ADHESION, Evidence, is_plausible
 from railsense.adhesion.fuzzy.estimator import FuzzyEstimator
 from railsense.adhesion.lookout import Lookout
 from railsense.adhesion.observer import STRAY_STAMP
@@ -102,8 +101,8 @@ class AdhesionFusion(Stage):
                 events += watch.move(state)
         for index, (behind_m, wheel, method) in enumerate(self._axles):
             axle, seen = state.axles[index], self._lookout.under(behind_m)
-            if axle.fault or not math.isfinite(axle.mu + axle.creep_m_s + axle.creep_sigma_m_s):
-                verdict = method.refuse(axle.fault or "wheelset state is not finite")
+            if axle.fault or not is_plausible(state, axle):
+                verdict = method.refuse(axle.fault or "wheelset state is not plausible")
             else:
                 wheel.update(state, axle)
                 verdict = method.estimate(wheel, seen)
@@ -147,7 +146,7 @@ class AdhesionFusion(Stage):
             kinds.append("slide" if state.axles[index].creep_m_s * state.speed_m_s < 0 else "slip")
         events = []
         for kind in kinds:
-            if abs(state.stamp_ns - self._active_ns.get(kind, LONG_AGO_NS)) > EVENT_GAP_NS[kind]:
+            if not 0 <= state.stamp_ns - self._active_ns.get(kind, LONG_AGO_NS) <= EVENT_GAP_NS[kind]:
                 place = (state.distance_m - behind_m, state.latitude, state.longitude, state.speed_m_s)
                 label = seen.label if seen else UNKNOWN
                 events.append(

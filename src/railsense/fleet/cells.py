@@ -20,6 +20,9 @@ MIN_SPEED_M_S = 0.5
 MAX_CELLS = 2_000_000
 # The bounds span 90 % of a normal distribution. A peak also differs from wheel to wheel and from pass to pass.
 BOUNDS_SIGMAS, SCATTER = 3.3, 0.1
+# A wheel that spins away after a drop traces no creep curve, so the stage gives no estimate. Yet the rail carries it
+# no better than it does, and sliding friction is seldom under this share of the peak.
+SPINNING, MIN_SPIN_M_S, SLIDING_SHARE = ("(slipping)", "(adhesion has just dropped)"), 0.5, 0.4
 
 SCHEMA = {
     "leg": pl.Int32,
@@ -44,15 +47,21 @@ class _Cell:
 
     def add(self, axle: AxleAdhesion) -> None:
         self.samples += 1
-        if axle.valid and 0 < axle.mu_max_low <= axle.mu_max_high:
-            weight = float(certainty(axle.mu_max_low, axle.mu_max_high))
+        mu, creep_m_s = abs(axle.mu), math.copysign(1.0, axle.mu) * axle.creep_m_s
+        mu_max, low, high = axle.mu_max, axle.mu_max_low, axle.mu_max_high
+        if not axle.valid:
+            if not (axle.reason.endswith(SPINNING) and creep_m_s > MIN_SPIN_M_S):
+                return
+            mu_max, low, high = mu, 0.9 * mu, mu / SLIDING_SHARE
+        if 0 < low <= high:
+            weight = float(certainty(low, high))
             self.valid += 1
             self.weight += weight
-            self.mu += weight * abs(axle.mu)
-            self.creep += math.copysign(weight, axle.mu) * axle.creep_m_s
-            self.mu_max += weight * axle.mu_max
-            self.low += weight * axle.mu_max_low
-            self.high += weight * axle.mu_max_high
+            self.mu += weight * mu
+            self.creep += weight * creep_m_s
+            self.mu_max += weight * mu_max
+            self.low += weight * low
+            self.high += weight * high
 
     def row(self) -> tuple[float, ...]:
         means = (total / (self.weight or math.nan) for total in (self.mu, self.creep, self.mu_max, self.low, self.high))

@@ -29,6 +29,9 @@ class Failure(NamedTuple):
     lasting: bool = False  # the recording is at fault, so there is no use in trying it again
 
 
+KILLED = Failure("every worker that tried it died, perhaps for lack of memory")
+
+
 def _guarded(work: Callable[..., Any], *arguments: Any) -> Any:
     """Whatever one recording does to the stages, the others go on."""
     try:
@@ -65,6 +68,16 @@ class Cluster:
 
     def each(self, work: Callable[..., Any], jobs: Sequence[Any], *shared: Any) -> Iterator[tuple[Any, Any]]:
         """Each job with its result or Failure, as they finish. Few are under way at once, which bounds the memory."""
+        suspects = []
+        for job, result in self._each(work, jobs, shared):
+            if result is KILLED:
+                suspects.append(job)
+            else:
+                yield job, result
+        for job in suspects:  # Dask also blames the jobs that only shared a worker with the one that killed it
+            yield from self._each(work, [job], shared)
+
+    def _each(self, work: Callable[..., Any], jobs: Sequence[Any], shared: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
         if not jobs:
             return
         self._client = client = self._client or self._connect()
@@ -89,7 +102,7 @@ class Cluster:
         try:
             return future.result()
         except KilledWorker:
-            return Failure("every worker that tried it died, perhaps for lack of memory")
+            return KILLED
         except Exception as error:  # the work itself raises nothing
             raise self._lost(error) from None
 

@@ -17,6 +17,7 @@ from railsense.fleet.votes import BETTER, MIN_CELLS
 
 SLIPPERY, GOOD, UNSURE, SILENT = "slippery", "good", "unsure", "no evidence"
 COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
+LEAN = 0.3  # the quantile of a stretch's surer cells that stands for it: too high is worse than too low
 KEPT_VISITS = 60
 MAX_LONE_ERROR_M = 50.0
 
@@ -111,7 +112,8 @@ def _findings(leg: Leg, cells: slice, level: float) -> tuple[str, float, float, 
     known = np.isfinite(values[0])
     voted = known & (leg.vote[cells] > 0)
     if voted.any() and (leg.vote[cells] > 0).sum() >= max(MIN_CELLS, known.sum() / 4):
-        mu_max, low, high = np.median(values[:, voted], axis=1).tolist()
+        weights = np.where(voted, certainty(values[1], values[2]), 0.0)
+        mu_max, low, high = np.quantile(values[:, weights >= weights.max() / 2], LEAN, axis=1).tolist()
         return SLIPPERY, mu_max, low, high
     if known.mean() < 0.5:
         return SILENT, np.nan, np.nan, np.nan

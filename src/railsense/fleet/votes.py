@@ -23,7 +23,7 @@ MIN_CELLS = 2
 MAX_HOLE, MAX_BLIND_HOLE = 2, 10  # cells inside one stretch: of better rail, and without evidence
 BETTER = 1.25
 MIN_CREEP_M_S = 0.03  # less may be an error in its zero
-MIN_STIFFNESS_S_M = 0.7  # adhesion in use over creep, which even wet rail exceeds
+WET_STIFFNESS_S_M, DRY_STIFFNESS_S_M = 0.7, 1.5  # adhesion in use over creep: about the least on each rail
 
 
 def slippery(mu: Floats, creep_m_s: Floats, mu_max: Floats, high: Floats, config: FleetConfig) -> Floats:
@@ -36,11 +36,13 @@ def slippery(mu: Floats, creep_m_s: Floats, mu_max: Floats, high: Floats, config
     # Pulling harder narrows the bounds and pulling less lowers the estimate. Only worse rail lowers both.
     worse = (mu_max < config.contrast * around) & (high < HIGH_CONTRAST * _surroundings(high, cells))
     poor = (mu_max < config.limit_mu) & (high < 2 * config.limit_mu)
+    # An estimate can lag behind rail that has got better. The creep cannot: worse rail takes more for the same force.
+    stiffness = np.maximum(_surroundings(mu / np.maximum(creep_m_s, MIN_CREEP_M_S), cells), WET_STIFFNESS_S_M)
+    creeping = creep_m_s > MIN_CREEP_M_S + BETTER * mu / stiffness
+    worse &= creeping
+    poor &= creeping | (creep_m_s > MIN_CREEP_M_S + mu / DRY_STIFFNESS_S_M)
     votes[worse | poor] = LIKELY
     votes[(worse & (high < around)) | (poor & (high < BETTER * config.limit_mu))] = SURE
-    # An estimate can lag behind rail that has got better. The creep cannot: worse rail takes more for the same force.
-    stiffness = _surroundings(mu / np.maximum(creep_m_s, MIN_CREEP_M_S), cells)
-    votes[creep_m_s < MIN_CREEP_M_S + BETTER * mu / np.maximum(stiffness, MIN_STIFFNESS_S_M)] = 0
     for start, end in runs(votes == 0):
         if start > 0 and end < len(votes) and end - start <= MAX_BLIND_HOLE and known[start:end].sum() <= MAX_HOLE:
             votes[start:end] = min(votes[start - 1], votes[end])
