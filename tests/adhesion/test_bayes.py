@@ -225,3 +225,10 @@ def test_less_force_at_the_same_slip_lowers_the_bound(seconds, alarm):
         results += fusion.push(WheelsetState(step * NS // 100, [axle], 0.15 * step, 15.0))
         assert only(AdhesionEstimate, results[-2:])[-1].mu_max_low <= 0.197 * grip
     assert bool(only(AdhesionEvent, results)) == alarm
+
+
+@pytest.mark.parametrize(("patch", "length_m"), [("oil", 70), ("leaves", 90)])
+def test_the_bounds_open_again_when_the_wheel_leaves_a_slippery_patch(patch, length_m):
+    route = [{"length_m": m, "surface": surface} for m, surface in ((100, "dry"), (length_m, patch), (1, "dry"))]
+    results = drive(simulate(COAST, pull(0.6), route=route, seconds=18))
+    assert np.nanmin(against_truth(results, 14, "mu_max_high")) > 1

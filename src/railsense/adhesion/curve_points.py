@@ -10,6 +10,7 @@ CELLS = FORCE_CELLS + RUNAWAY_CELLS
 RUNAWAY_CELL_M_S = 0.1
 AVERAGING_S = 1.5
 NEW_VISIT_NS = NS // 2
+COMPARE_NS = NS // 10
 
 
 class Point:
@@ -36,6 +37,7 @@ class CurvePoints:
     def __init__(self) -> None:
         self.cells: dict[int, Point] = {}
         self.since_ns = 0  # when the first of them came
+        self._compared_ns = 0
 
     def clear(self) -> None:
         self.cells.clear()
@@ -47,6 +49,18 @@ class CurvePoints:
             return False
         less, more = sorted((max(slip_m_s, 0.0), max(point.slip_m_s, 0.0)))
         return more > 1.5 * less + 0.02 + 3 * abs(point.offset_m_s)
+
+    def outgrown(self, stamp_ns: int, force: float, slip_m_s: float, offset_m_s: float) -> bool:
+        """Whether this force is well above all that far more slip has lately brought: the rail has got better.
+
+        The force then jumps to a cell of its own, so that no point is there to contradict it.
+        """
+        if 0 <= stamp_ns - self._compared_ns < COMPARE_NS:
+            return False
+        self._compared_ns, slip_m_s = stamp_ns, max(slip_m_s, 0.0) + 3 * abs(offset_m_s)
+        beyond = [point for point in self.cells.values() if point.slip_m_s > 1.2 * slip_m_s + 0.02]
+        far = any(point.slip_m_s > 2 * slip_m_s + 0.1 for point in beyond)
+        return far and all(1.1 * point.force <= force for point in beyond)
 
     def add(
         self, state: WheelsetState, dt_s: float, force: float, slip_m_s: float, offset_m_s: float, runaway: bool

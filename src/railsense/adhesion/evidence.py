@@ -6,7 +6,9 @@ Forces are over static axle load, and they and the slip are positive in the dire
 import math
 
 from railsense.adhesion.curve_points import CurvePoints
+from railsense.adhesion.speed import MAX_SPEED_M_S
 from railsense.core.config import VehicleConfig
+from railsense.core.contact import MAX_MU
 from railsense.core.samples import LONG_AGO_NS, NS, AxleState, WheelsetState
 
 MIN_FORCE, MIN_FIRST_FORCE = 0.012, 0.018
@@ -14,6 +16,7 @@ MIN_SPEED_M_S = 0.5  # slower, a parking brake may be what holds the torque
 CLEAR_NS = NS // 2  # after sand or a friction brake
 DROP_NS = NS // 4
 MAX_GAP_S = 0.5
+MAX_DISTANCE_M = 1e11
 
 SURE_SHARE = 0.96  # of a measured force: allows for the torque's gain error
 INERTIA_ERROR = 0.1
@@ -28,6 +31,12 @@ FLAT, EARLIER_S = 0.2, 0.1
 
 # Rates of change of slip, in m/s^2.
 CUT, GROWING, RUNAWAY, SLIPPING, TOO_FAST = -0.5, 0.15, 0.3, 0.8, 5.0
+
+
+def is_plausible(state: WheelsetState, axle: AxleState) -> bool:
+    """False also for NaN. The observer gives no other state without a fault, but the topic is open to any node."""
+    speeds_m_s = abs(axle.creep_m_s) + abs(axle.creep_sigma_m_s) + abs(state.speed_m_s)
+    return abs(axle.mu) <= MAX_MU and speeds_m_s < 4 * MAX_SPEED_M_S and abs(state.distance_m) < MAX_DISTANCE_M
 
 
 def least_share(extra_slip_m_s: float) -> float:
@@ -124,6 +133,8 @@ class Evidence:
         if CUT < rate < TOO_FAST and not self.slipping:
             on_top = self.peak_seen and force > 0.85 * self.peak  # where one force has many slips
             if rate <= RUNAWAY and not on_top and self.points.contradict(stamp_ns, force, slip_m_s):
+                self._forget()
+            if self.points.outgrown(stamp_ns, force, slip_m_s, axle.creep_sigma_m_s):
                 self._forget()
             self.points.add(state, dt_s, force, slip_m_s, sign * axle.creep_sigma_m_s, rate > RUNAWAY)
         self._bound(force, slip_m_s, rate)
