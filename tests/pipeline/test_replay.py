@@ -1,12 +1,11 @@
 import av
 import pytest
 
+from drivers import write_bag
 from railsense.core.config import Config
 from railsense.core.samples import AxleSample, Frame, SpeedSample
 from railsense.evaluation.bench_adhesion import write_log
 from railsense.messages import topics
-from railsense.messages.codec import encode
-from railsense.recordings.bags import BagWriter
 from runs import COAST, ONE_AXLE, agreement, only, pull, read_csv, scenario, simulate
 
 SCENARIO = """
@@ -15,15 +14,6 @@ route: [{length_m: 120, surface: dry}, {length_m: 1, surface: oil}]
 driver: [{seconds: 2}, {seconds: 9, action: traction, share_of_peak: 0.8}]
 camera: {rate_hz: 10}
 """
-
-
-def write_bag(path, samples, names=None):
-    with BagWriter(path) as bag:
-        for sample in samples:
-            topic = topics.BY_SAMPLE[type(sample)]
-            for name in (names or {}).get(topic, [topic.name]):
-                bag.write(topic._replace(name=name), sample.stamp_ns, encode(sample))
-    return path
 
 
 def test_sim_then_replay_gives_the_same_tables_every_time(railsense, tmp_path):

@@ -7,44 +7,32 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from drivers import encode
 from railsense.core.errors import InputError
-from railsense.core.samples import CompressedFrame, Frame
+from railsense.core.samples import CompressedFrame, Frame, RailPatch
+from railsense.messages import codec, topics
 from railsense.recordings.encodings import LAYOUTS, view_frame
+from runs import COAST, only, simulate
 
 CV_BRIDGE = """
 import pickle, sys
 from cv_bridge import CvBridge
-from sensor_msgs.msg import Image
-frames = pickle.load(sys.stdin.buffer)
-pickle.dump([CvBridge().imgmsg_to_cv2(Image(**frame), "bgr8").tolist() for frame in frames], sys.stdout.buffer)
-"""
-
-
-def encode(bgr, encoding, padding=0, big_endian=False):
-    """What a driver would publish, written from the definitions in sensor_msgs/image_encodings.hpp."""
-    planes = dict(zip("bgr", bgr.astype(float).transpose(2, 0, 1), strict=True), a=np.full(bgr.shape[:2], 7))
-    b, g, r = planes["b"], planes["g"], planes["r"]
-    name = {"yuv422": "uyvy", "yuv422_yuy2": "yuyv", "8uc1": "mono", "8uc3": "bgr", "8uc4": "bgra"}.get(
-        encoding, encoding.removesuffix("8").removesuffix("16")
-    )
-    if name == "mono":
-        values = g
-    elif name.startswith("bayer"):
-        values = np.zeros_like(g)
-        for k, colour in enumerate(name[-4:]):
-            values[k // 2 :: 2, k % 2 :: 2] = planes[colour][k // 2 :: 2, k % 2 :: 2]
-    elif name in ("uyvy", "yuyv"):  # BT.601, studio range
-        luma = 16 + 0.257 * r + 0.504 * g + 0.098 * b
-        chroma = 128 - 0.148 * r - 0.291 * g + 0.439 * b
-        chroma[:, 1::2] = (128 + 0.439 * r - 0.368 * g - 0.071 * b)[:, 1::2]
-        values = np.dstack([chroma, luma] if name == "uyvy" else [luma, chroma])
+from sensor_msgs.msg import CompressedImage, Image
+import numpy
+bridge, (task, items) = CvBridge(), pickle.load(sys.stdin.buffer)
+def read(fields):
+    if "format" in fields:
+        return bridge.compressed_imgmsg_to_cv2(CompressedImage(**fields), "bgr8").tolist()
+    return bridge.imgmsg_to_cv2(Image(**fields), "bgr8").tolist()
+def publish(item):
+    pixels, encoding = numpy.array(item[0], "uint8"), item[1]
+    if encoding in ("jpg", "png"):
+        message = bridge.cv2_to_compressed_imgmsg(pixels, encoding)
     else:
-        values = np.dstack([planes[letter] for letter in name])
-    values = values.round().astype(np.uint8)
-    if encoding.endswith("16"):
-        values = (values.astype(int) * 256 + 100).astype(">u2" if big_endian else "<u2")
-    rows = np.pad(values.reshape(len(bgr), -1).view(np.uint8), ((0, 0), (0, padding)), constant_values=201)
-    return Frame(0, "", *bgr.shape[:2], encoding, big_endian, rows.shape[1], rows.reshape(-1))
+        message = bridge.cv2_to_imgmsg(pixels, encoding)
+    return {name: getattr(message, name) for name in message.__slots__[1:]}
+pickle.dump([globals()[task](item) for item in items], sys.stdout.buffer)
+"""
 
 
 def ramp(height, width):
@@ -78,21 +66,63 @@ def test_bgr8_is_not_copied():
     assert np.shares_memory(view_frame(frame).window(2, 2, 6, 6), frame.data)
 
 
-def test_agrees_with_cv_bridge():
+@pytest.fixture(scope="module")
+def cv_bridge():
     python = "/usr/bin/python3"
     if subprocess.run(f"{python} -c 'import cv_bridge, sensor_msgs'", shell=True, capture_output=True).returncode:
         pytest.skip("needs Debian's python3-cv-bridge, python3-sensor-msgs and python3-opencv")
-    # That release knows 4:2:2 only as yuv422, and converts no unnamed encoding.
-    names = [name for name in LAYOUTS if name not in ("uyvy", "yuyv", "yuv422_yuy2") and "uc" not in name]
-    frames = [encode(noise(12, 16), name, 0, big) for name in names for big in (False, True)]
-    fields = [{**frame._asdict(), "data": frame.data.tobytes()} for frame in frames]
-    fields = [{key: value for key, value in one.items() if key not in ("stamp_ns", "frame_id")} for one in fields]
-    answer = subprocess.run(
-        [python, "-I", "-c", CV_BRIDGE], input=pickle.dumps(fields), capture_output=True, check=True
-    )
-    for frame, expected in zip(frames, pickle.loads(answer.stdout), strict=True):
-        difference = np.abs(view_frame(frame).whole() - np.array(expected)).max()
-        assert difference <= frame.encoding.endswith("16"), frame.encoding
+
+    def call(task, items):
+        answer = subprocess.run([python, "-I", "-c", CV_BRIDGE], input=pickle.dumps((task, items)), capture_output=True)
+        assert not answer.returncode, answer.stderr.decode()
+        return pickle.loads(answer.stdout)
+
+    return call
+
+
+def on_the_wire(sample):
+    """The fields of the picture in a sample's message."""
+    topic = topics.BY_SAMPLE[type(sample)]
+    message = codec.typestore().deserialize_cdr(codec.encode(sample), topic.message)
+    picture = getattr(message, "image", message)
+    fields = {name: value for name, value in vars(picture).items() if name not in ("header", "__msgtype__")}
+    return fields | {"data": picture.data.tobytes()}
+
+
+def test_every_encoding_is_read_as_cv_bridge_reads_it(cv_bridge):
+    # That release knows 4:2:2 only as yuv422, converts no unnamed encoding, and ignores the padding of some rows.
+    # It gets the same pixels in the form that it knows.
+    twins = dict.fromkeys(("uyvy", "yuyv", "yuv422_yuy2"), "yuv422") | {
+        "8uc1": "mono8",
+        "8uc3": "bgr8",
+        "8uc4": "bgra8",
+    }
+    shapes = [(16, 0, False), (16, 24, True), (15, 24, False)]
+    cases = [(name, *shape) for name in LAYOUTS for shape in shapes if shape[0] == 16 or "y" not in name[:2]]
+    theirs = [on_the_wire(encode(noise(12, width), twins.get(name, name), 0, big)) for name, width, _, big in cases]
+    for (name, width, *rest), expected in zip(cases, cv_bridge("read", theirs), strict=True):
+        difference = np.abs(view_frame(encode(noise(12, width), name, *rest)).whole() - np.array(expected)).max()
+        assert difference <= name.endswith("16"), (name, width, rest)
+
+
+def test_cv_bridge_reads_every_picture_that_we_publish(cv_bridge):
+    frames = [
+        only(kind, simulate(COAST, seconds=0.02, camera={"width": 161, "height": 90, "jpeg": jpeg}))[0]
+        for kind, jpeg in ((Frame, False), (CompressedFrame, True))
+    ]
+    patch = RailPatch(0, "", noise(9, 7))
+    raw, jpeg, cut = cv_bridge("read", [on_the_wire(sample) for sample in (*frames, patch)])
+    assert np.array_equal(raw, view_frame(frames[0]).whole())
+    assert np.abs(view_frame(frames[1]).whole() - np.array(jpeg)).max() <= 1
+    assert np.array_equal(cut, patch.image)
+
+
+def test_what_cv_bridge_publishes_is_read(cv_bridge):
+    picture, names = ramp(9, 11), ("bgr8", "passthrough", "png", "jpg")
+    for name, fields in zip(names, cv_bridge("publish", [(picture.tolist(), name) for name in names]), strict=True):
+        kind = CompressedFrame if "format" in fields else Frame
+        frame = kind(0, "", **fields | {"data": np.frombuffer(fields["data"], np.uint8)})
+        assert np.abs(view_frame(frame).whole() - picture.astype(int)).max() <= 3 * (name == "jpg"), name
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,10 @@ class WheelsetObserver(Stage):
             self._stored_m, self._axles = sample.wheel_radius_m, []
         return ()
 
+    def tick(self, now_ns: int) -> Sequence[WheelsetState]:
+        self._clock.now_ns = now_ns
+        return ()
+
     def calibration(self) -> WheelCalibration:
         radii_m = [axle.radius.learnt_m for axle in self._axles] if self._axles else self._stored_m
         return WheelCalibration(self._clock.last_ns or 0, radii_m)

@@ -69,6 +69,7 @@ class GroundSpeed:
     """The reference that slip is measured against. Without a speed sensor it comes from GNSS or from the axles."""
 
     WAIT_NS = NS  # for a speed sensor, before doing without
+    SILENCE_S = 0.3  # with the wait for stamp order, a silent sensor is then known within 0.5 s
     UNKNOWN_LATENCY_S = 0.05
     DERIVED_SIGMA_M_S = 0.3  # every driven axle slips, and GNSS speed is late and coarse
     JUMP_M_S = 1.5
@@ -86,7 +87,7 @@ class GroundSpeed:
     def restart(self) -> None:
         self._filter: SpeedFilter | None = None
         self._started_ns: int | None = None
-        self._measured_ns = self._gnss_ns = LONG_AGO_NS
+        self._measured_ns = self._used_ns = self._gnss_ns = LONG_AGO_NS
         self._gnss_speed: tuple[float, float] | None = None
         self._interval_s = 0.1
         self._recent: deque[float] = deque(maxlen=2)
@@ -140,7 +141,9 @@ class GroundSpeed:
                 self._filter = self._filter or SpeedFilter(speed_m_s, 1.0, self._gain_m_s2)
                 self._filter.correct(speed_m_s, self.noise_variance, age_s + self._latency_s)
                 self.measurements += 1
-        if self._repeats.frozen or (stamp_ns - self._measured_ns) / NS > max(0.4, 1.6 * self._interval_s):
+                self._used_ns = stamp_ns
+        silent = (stamp_ns - self._used_ns) / NS > max(self.SILENCE_S, 1.6 * self._interval_s)
+        if self._repeats.frozen or silent or (stamp_ns - self._measured_ns) / NS > max(0.4, 1.6 * self._interval_s):
             self._filter = None
             return "ground speed frozen" if self._repeats.frozen else "no ground speed"
         return ""

@@ -11,11 +11,13 @@ class Stamps:
 
     def __init__(self) -> None:
         self.last_ns: int | None = None
+        self.now_ns: int | None = None  # the driver's own clock, if it has one
+        self._believed_ns: int | None = None  # when, by that clock, the last stamp came
         self._jumped_ns: int | None = None
         self._usual_ns = 30 * NS  # the longest step that needs no bearing out
 
     def advance(self, stamp_ns: int) -> int | None:
-        """The time since the last stamp that was believed; None if this one is not."""
+        """The time since the last stamp that was believed, negative if the clock was set. None if this one is not."""
         step_ns = interval_ns = 0 if self.last_ns is None else stamp_ns - self.last_ns
         jumped_ns, self._jumped_ns = self._jumped_ns, None
         if self.last_ns is not None:
@@ -27,5 +29,7 @@ class Stamps:
                     self._jumped_ns = stamp_ns
                     return None
             self._usual_ns = max(JUMP_AHEAD_NS, 3 * interval_ns)
-        self.last_ns = stamp_ns
-        return step_ns
+        waited_ns = step_ns if self.now_ns is None or self._believed_ns is None else self.now_ns - self._believed_ns
+        self.last_ns, self._believed_ns = stamp_ns, self.now_ns
+        # The stamps have leapt, but no such time has passed here.
+        return -step_ns if jumped_ns is not None and step_ns > NS + 2 * abs(waited_ns) else step_ns

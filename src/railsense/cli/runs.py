@@ -49,23 +49,14 @@ def sim(
     compress: Annotated[bool, typer.Option("--compress", help="Pack the bag with zstd.")] = False,
     config: ConfigOption = None,
 ) -> None:
-    """Simulate a locomotive and its sensors into a bag."""
-    from railsense.core.files import atomic
-    from railsense.messages.codec import encode
-    from railsense.messages.topics import BY_SAMPLE
-    from railsense.recordings.bags import BagWriter, refuse_existing
+    """Simulate a scenario's sensors into a bag."""
+    from railsense.pipeline.replay import Run
+    from railsense.recordings.bags import write_samples
     from railsense.sim.kinds import open_scenario
 
-    refuse_existing(output)
     simulation = open_scenario(scenario, configure(config), seed, seconds)
-    with (
-        progress("Simulating") as advance,
-        atomic(output) as scratch,
-        BagWriter(scratch, compress=compress, durable=False) as bag,
-    ):
-        for sample in simulation:
-            bag.write(BY_SAMPLE[type(sample)], sample.stamp_ns, encode(sample))
-            advance(simulation.progress)
+    with progress("Simulating") as advance:
+        write_samples(output, Run(iter(simulation), lambda: simulation.progress).reporting(advance), compress=compress)
     print(output.resolve())
 
 

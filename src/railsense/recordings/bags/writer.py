@@ -1,7 +1,7 @@
 """Writes an MCAP bag that survives a kill, a power cut or a full disk."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -10,10 +10,10 @@ from rosbags.interfaces import Connection
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from railsense.core.errors import InputError
-from railsense.core.files import sync
+from railsense.core.files import atomic, sync
 from railsense.core.samples import NS
-from railsense.messages.codec import typestore
-from railsense.messages.topics import Topic
+from railsense.messages.codec import encode, typestore
+from railsense.messages.topics import BY_SAMPLE, Topic
 
 FLUSH_NS = NS // 2
 
@@ -95,3 +95,11 @@ class BagWriter:
         name = topic.name if topic.name.startswith("/") else f"{self._namespace}/{topic.name}"
         self._connections[topic] = self._writer.add_connection(name, topic.message, typestore=typestore())
         return self._connections[topic]
+
+
+def write_samples(path: Path, samples: Iterable[Any], *, compress: bool = False) -> None:
+    """A new bag, whole or not at all, in which each sample arrives at its stamp."""
+    refuse_existing(path)
+    with atomic(path) as scratch, BagWriter(scratch, compress=compress, durable=False) as bag:
+        for sample in samples:
+            bag.write(BY_SAMPLE[type(sample)], sample.stamp_ns, encode(sample))
