@@ -73,6 +73,13 @@ def test_copies_exports_and_cut_copies_count_once(call, cluster, logs, samples):
     assert not cluster.replayed
 
 
+def test_runs_that_only_start_at_the_same_time_are_no_duplicates(call, logs):
+    for log in logs.iterdir():
+        pl.read_csv(log).with_columns(pl.col("time_s") % 400).write_csv(log)
+    assert set(call().values()) == {"new"}
+    assert (call.hotspots[0]["runs"], call.hotspots[0]["last_seen"]) == ("3", "")
+
+
 def test_runs_stay_when_their_recordings_move_or_go(call, cluster, logs, tmp_path):
     call()
     moved = logs.rename(tmp_path / "archive")

@@ -149,6 +149,12 @@ def test_laps_of_a_ring_are_one_place_and_one_run(fleet):
     assert len(read_csv(fleet.folder / "history.csv")) == 3
 
 
+def test_a_shuttle_whose_speed_has_no_sign(fleet):
+    fleet.run(path(*[(0, 0), (0, 2000)] * 3), PATCH)
+    (row,) = fleet.hotspots()
+    assert is_at(row, HERE) and len(read_csv(fleet.folder / "history.csv")) == 5
+
+
 def test_a_line_across_the_date_line(fleet):
     fleet.plane = Plane(-40.0, 180.0)
     for _ in range(2):

@@ -23,7 +23,8 @@ from railsense.sim.fleet.runs import Patch, Trip, drive, random_driver, random_p
 from railsense.sim.fleet.track import Track
 
 CONFIG = Config().override({"vehicle.axle_positions_m": [0]})
-RUNS, NEXT_RUNS = 6, 2
+RUNS, NEXT_RUNS = (4, 6), 2  # fleets have each number of runs in turn
+COASTING_MU = 0.005
 WITHIN_M, LEAD_S = 30.0, 10.0
 FIRST_DAY_S = 1_760_000_000
 TEST_SEED = 1000  # thresholds were chosen on seeds below 100
@@ -55,7 +56,7 @@ def _noting_traction(samples: Iterable[Any], pulls: list[tuple[float, bool]]) ->
         if type(sample) is VehicleStatus:
             sanding = sample.sanding
         elif type(sample) is SimTruth:
-            pulls.append((sample.distance_m, sample.mu[0] > 0 and not sanding))
+            pulls.append((sample.distance_m, sample.mu[0] > COASTING_MU and not sanding))
         yield sample
 
 
@@ -71,7 +72,7 @@ def record(track: Track, patches: Sequence[Patch], fleet: Sequence[Trip], folder
         for index, patch in enumerate(patches):
             on_it = pulling[abs(at_m - patch.middle_m) < patch.length_m / 2]
             # In the rain, a wet patch is none.
-            crossings[index] += bool(len(on_it) and on_it.mean() > 0.95 and patch.surface != trip.weather)
+            crossings[index] += bool(len(on_it) and on_it.mean() > 0.9 and patch.surface != trip.weather)
     return crossings
 
 
@@ -113,10 +114,10 @@ def score(track: Track, logs: Sequence[int], seed: int, folder: Path) -> dict[st
     """One fleet's counts, in the open and in the tunnel."""
     rng = np.random.default_rng(seed)
     patches = random_patches(rng, track.length_m)
-    crossings = record(track, patches, trips(rng, track, logs, RUNS), folder / "in")
+    crossings = record(track, patches, trips(rng, track, logs, RUNS[seed % 2]), folder / "in")
     run_fleet([folder / "in"], folder / "out", CONFIG, workers=1)
     apart_m, false_m = misses_m(track, patches, hotspots := pl.read_csv(folder / "out" / "hotspots.csv"))
-    leads = [leads_s(track, patches, trip, folder / "out") for trip in trips(rng, track, logs, NEXT_RUNS, RUNS)]
+    leads = [leads_s(track, patches, trip, folder / "out") for trip in trips(rng, track, logs, NEXT_RUNS, max(RUNS))]
     counts: dict[str, Counter[str]] = {"open": Counter(), "tunnel": Counter(), "all": Counter(hotspots=len(hotspots))}
 
     def at(place_m: float) -> Counter[str]:
@@ -145,7 +146,7 @@ def cases(folder: Path) -> Iterator[tuple[str, Track, list[int]]]:
 
 
 def main(
-    logs: Annotated[Path, typer.Argument(help="A folder of GNSS logs.")], fleets: int = 4, seed: int = TEST_SEED
+    logs: Annotated[Path, typer.Argument(help="A folder of GNSS logs.")], fleets: int = 6, seed: int = TEST_SEED
 ) -> None:
     print("| Track | Where | Found within 30 m | False | Warned 10 s ahead |\n|---|---|--:|--:|--:|")
     for case, (name, track, chosen) in enumerate(cases(logs)):

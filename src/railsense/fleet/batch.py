@@ -12,7 +12,7 @@ from railsense.core.errors import InputError
 from railsense.fleet import sources
 from railsense.fleet.cluster import Cluster, Failure
 from railsense.fleet.run import Job, replay_config, replay_run, settings_digest
-from railsense.fleet.signature import is_part_of
+from railsense.fleet.signature import repeats
 from railsense.fleet.sources import printable
 from railsense.fleet.store import SIGNATURE, Store, StoredRun
 
@@ -90,16 +90,11 @@ def _remove_repeats(store: Store, settings: str) -> None:
             by_start[round(run.facts.start_ns, -6)].append(run)
     for group in (group for group in by_start.values() if len(group) > 1):
         group.sort(key=lambda run: (-run.facts.samples, run.facts.settings != settings, run.facts.digest))
-        kept: list[tuple[StoredRun, np.ndarray]] = []
-        for run in group:
-            rows = np.array(run.attached(SIGNATURE))
-            for other, other_rows in kept:
-                if is_part_of(rows, other_rows, equally_long=run.facts.samples == other.facts.samples):
-                    store.ledger.repeats[run.facts.digest] = (run.facts.settings, other.facts.digest)
-                    store.remove(run.facts.digest)
-                    break
-            else:
-                kept.append((run, rows))
+        signatures = [np.array(run.attached(SIGNATURE)) for run in group]
+        for repeat, original in repeats(signatures, [run.facts.samples for run in group]):
+            facts = group[repeat].facts
+            store.ledger.repeats[facts.digest] = (facts.settings, group[original].facts.digest)
+            store.remove(facts.digest)
 
 
 def _outcomes(

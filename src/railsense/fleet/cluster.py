@@ -1,11 +1,14 @@
 """Runs one function over many recordings on Dask."""
 
+import asyncio
 import logging
 import os
+import signal
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
+from multiprocessing import resource_tracker
 from typing import Any, NamedTuple, Self
 
 import dask
@@ -15,7 +18,7 @@ from distributed import Client, KilledWorker, LocalCluster, as_completed
 from railsense.core.errors import InputError
 
 LOOPBACK = "127.0.0.1"
-CONNECT_S = 10
+CONNECT_S, STOP_S = 10, 0.5
 ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "POLARS_MAX_THREADS")
 LOCAL_SETTINGS = {
     "distributed.worker.profile.enabled": False,  # it interrupts the replay a hundred times a second
@@ -42,6 +45,11 @@ def _guarded(work: Callable[..., Any], *arguments: Any) -> Any:
         return Failure(f"{error.strerror or error}, on the worker at {os.uname().nodename}")
     except Exception as error:
         return Failure(f"{type(error).__name__}: {error}")
+
+
+async def _stop(nannies: Sequence[Any]) -> None:
+    """Workers keep nothing, so there is no reason to wait for a replay that is under way."""
+    await asyncio.gather(*(nanny.close(timeout=STOP_S) for nanny in nannies), return_exceptions=True)
 
 
 class Cluster:
@@ -80,7 +88,7 @@ class Cluster:
     def _each(self, work: Callable[..., Any], jobs: Sequence[Any], shared: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
         if not jobs:
             return
-        self._client = client = self._client or self._connect()
+        self._client = client = self._client or (self._connect() if self._address else self._start())
         running: dict[Any, Any] = {}
         waiting, finished = iter(jobs), as_completed(loop=client.loop)
         try:
@@ -107,14 +115,19 @@ class Cluster:
             raise self._lost(error) from None
 
     def _lost(self, error: Exception) -> InputError:
+        cause = f"{type(error).__name__}: {str(error)[:300].rstrip('.')}"
         return InputError(
-            f"{self._address or 'the local cluster'}: {type(error).__name__}: {str(error)[:300]}. Finished runs are "
+            f"{self._address or 'the local cluster'}: {cause}. Finished runs are "
             "kept. Check that the scheduler runs and that its workers have this railsense, then call again"
         )
 
-    def _connect(self) -> Any:
-        if not self._address:
-            self._stack.enter_context(dask.config.set(LOCAL_SETTINGS))
+    def _start(self) -> Any:
+        self._stack.enter_context(dask.config.set(LOCAL_SETTINGS))
+        scratch = self._stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        # Ctrl-C reaches the whole process group. Workers inherit this mask, and leave the stopping to us.
+        resource_tracker.ensure_running()  # else its start would lift the mask
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
             local = LocalCluster(
                 n_workers=self._workers,
                 threads_per_worker=1,  # the stages are mostly Python
@@ -123,10 +136,16 @@ class Cluster:
                 worker_dashboard_address=f"{LOOPBACK}:0",
                 scheduler_kwargs={"dashboard": False},
                 memory_limit=0,
-                local_directory=self._stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)),
+                local_directory=scratch,
                 silence_logs=logging.CRITICAL,
             )
-            return self._stack.enter_context(Client(self._stack.enter_context(local), set_as_default=False))
+            self._stack.enter_context(local)
+            self._stack.callback(local.sync, _stop, list(local.workers.values()))
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        return self._stack.enter_context(Client(local, set_as_default=False))
+
+    def _connect(self) -> Any:
         try:
             client = self._stack.enter_context(Client(self._address, timeout=CONNECT_S, set_as_default=False))
         except (OSError, ValueError) as error:

@@ -4,7 +4,7 @@ Real GNSS can be hundreds of metres off for kilometres, in a tunnel above all. S
 where both agree. Between and beyond the anchors, the odometer says which node each cell is.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.linalg import solveh_banded
@@ -24,14 +24,24 @@ SCALE_PRIOR = 1e5  # a kilometre of sound fixes is half believed about the scale
 TYPICAL_ERROR_M = 6.0
 
 
-class _Anchors(NamedTuple):
-    """Cells that lie beside a line, all passing it one way. A cell's node is `sense * cell + offset`."""
+class _Chain:
+    """Anchors: cells that lie beside a line, all passing it one way. A cell's node is `sense * cell + offset`."""
 
-    line: Line
-    sense: int
-    cells: Any
-    offsets: Floats
-    weights: Floats
+    def __init__(self, line: Line, sense: int, cells: Any, offsets: Floats, weights: Floats) -> None:
+        self.line, self._sense, self.cells, self.weights = line, sense, cells, weights
+        # Two odometers differ by a scale, and by an error that wanders slowly.
+        centred = cells - np.average(cells, weights=weights)
+        self._scale = (weights * centred) @ offsets / (weights @ centred**2 + SCALE_PRIOR)
+        stiffness = STIFFNESS / np.diff(cells)
+        banded = np.vstack([np.r_[0, -stiffness], np.r_[stiffness, 0] + np.r_[0, stiffness] + weights])
+        self._wander = solveh_banded(banded, weights * (offsets - self._scale * cells))
+
+    def nodes(self, cells: Any) -> Any:
+        """Counted from the line's first, and possibly beyond its ends."""
+        return np.rint((self._sense + self._scale) * cells + np.interp(cells, self.cells, self._wander)).astype(int)
+
+    def ways(self, nodes: Any) -> Any:
+        return 2 * (self.line.first + nodes) + (self._sense < 0)
 
 
 def match(network: Network, leg: Course) -> Any:
@@ -46,18 +56,21 @@ def match(network: Network, leg: Course) -> Any:
 def _lay(network: Network, leg: Course, ways: Any) -> bool:
     """Fill in `ways`. True if a line was cut short because the leg came round to it again, and the rest is to do."""
     free = leg.placed[ways[leg.placed] < 0]
-    lines = network.near(leg.points[free], REACH_M) if len(free) else []
-    chains = sorted((chain for line in lines for chain in _chains(line, leg, free)), key=lambda c: -c.weights.sum())
-    courses = [(chain, _nodes(chain, len(leg))) for chain in chains]
-    for chain, nodes in courses:
+    chains = [
+        chain for line, near in network.near(leg.points[free], REACH_M) for chain in _chains(line, leg, free[near])
+    ]
+    chains.sort(key=lambda chain: -chain.weights.sum())
+    for chain in chains:
         between = np.arange(chain.cells[0], chain.cells[-1] + 1)
-        between = between[(ways[between] < 0) & _fits(chain.line, leg, between, nodes, ASTRAY_M)]
-        ways[between] = _ways(chain, nodes[between])
-    for chain, nodes in courses:
-        for beyond in (np.arange(chain.cells[0] - 1, -1, -1), np.arange(chain.cells[-1] + 1, len(leg))):
-            fitting = (ways[beyond] < 0) & _fits(chain.line, leg, beyond, nodes, REACH_M)
-            beyond = beyond[np.logical_and.accumulate(fitting)]
-            ways[beyond] = _ways(chain, nodes[beyond])
+        nodes = chain.nodes(between)
+        fitting = (ways[between] < 0) & _fits(chain.line, leg, between, nodes, ASTRAY_M)
+        ways[between[fitting]] = chain.ways(nodes[fitting])
+    for chain in chains:
+        (first, last), most = chain.cells[[0, -1]], 2 * len(chain.line)
+        for beyond in (np.arange(max(first - most, 0), first)[::-1], np.arange(last + 1, min(last + most, len(leg)))):
+            nodes = chain.nodes(beyond)
+            fitting = np.logical_and.accumulate((ways[beyond] < 0) & _fits(chain.line, leg, beyond, nodes, REACH_M))
+            ways[beyond[fitting]] = chain.ways(nodes[fitting])
     for start, end in runs((ways < 0) & np.isfinite(leg.error_m)):
         if end - start >= MIN_LINE:
             count = _until_it_returns(Line(leg.points[start:end], leg.error_m[start:end], 0))
@@ -68,7 +81,7 @@ def _lay(network: Network, leg: Course, ways: Any) -> bool:
     return False
 
 
-def _chains(line: Line, leg: Course, cells: Any) -> list[_Anchors]:
+def _chains(line: Line, leg: Course, cells: Any) -> list[_Chain]:
     """The passes of a leg along a line: groups of anchors between which both odometers agree."""
     apart_m, nodes = line.tree.query(leg.points[cells], distance_upper_bound=REACH_M)
     cells, nodes, apart_m = (values[np.isfinite(apart_m)] for values in (cells, nodes, apart_m))
@@ -84,7 +97,7 @@ def _chains(line: Line, leg: Course, cells: Any) -> list[_Anchors]:
         breaks = np.flatnonzero((np.diff(cells[chosen]) > MIN_ANCHORS) | (abs(np.diff(offsets[chosen])) > 1)) + 1
         groups = [group for group in np.split(chosen, breaks) if len(group) >= MIN_ANCHORS]
         for chain in _joined(groups, cells, offsets, weights):
-            found.append(_Anchors(line, sense, cells[chain], offsets[chain], weights[chain]))
+            found.append(_Chain(line, sense, cells[chain], offsets[chain], weights[chain]))
     return found
 
 
@@ -104,26 +117,11 @@ def _joined(groups: list[Any], cells: Any, offsets: Floats, weights: Floats) -> 
     return chains
 
 
-def _nodes(chain: _Anchors, count: int) -> Any:
-    """Each cell's node, on or off the line. The odometers differ by a scale, and by an error that wanders slowly."""
-    centred = chain.cells - np.average(chain.cells, weights=chain.weights)
-    scale = (chain.weights * centred) @ chain.offsets / (chain.weights @ centred**2 + SCALE_PRIOR)
-    stiffness = STIFFNESS / np.diff(chain.cells)
-    banded = np.vstack([np.r_[0, -stiffness], np.r_[stiffness, 0] + np.r_[0, stiffness] + chain.weights])
-    smooth = solveh_banded(banded, chain.weights * (chain.offsets - scale * chain.cells))
-    cells = np.arange(count)
-    return np.rint((chain.sense + scale) * cells + np.interp(cells, chain.cells, smooth)).astype(int)
-
-
 def _fits(line: Line, leg: Course, cells: Any, nodes: Any, reach_m: float) -> Any:
     """Whether each cell can be at its node, for all that its fixes say."""
-    inside = nodes[cells].clip(0, len(line) - 1)
+    inside = nodes.clip(0, len(line) - 1)
     apart_m = np.linalg.norm(leg.points[cells] - line.points[inside], axis=1)
-    return (inside == nodes[cells]) & ~(apart_m > reach_m + 3 * (leg.error_m[cells] + line.error_m[inside]))
-
-
-def _ways(chain: _Anchors, nodes: Any) -> Any:
-    return 2 * (chain.line.first + nodes) + (chain.sense < 0)
+    return (inside == nodes) & ~(apart_m > reach_m + 3 * (leg.error_m[cells] + line.error_m[inside]))
 
 
 def _until_it_returns(line: Line) -> int:

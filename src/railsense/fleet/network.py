@@ -44,7 +44,7 @@ class Network:
         self.lines: list[Line] = []
         self.size = 0
         self._firsts: list[int] = []
-        self._boxes = np.empty((0, 2, 3))
+        self._balls = np.empty((0, 4))  # round each line: centre and radius
         self._links: defaultdict[int, set[int]] = defaultdict(set)
 
     def add(self, points: Floats, error_m: Floats) -> Line:
@@ -52,14 +52,14 @@ class Network:
         self.lines.append(line)
         self._firsts.append(self.size)
         self.size += len(line)
-        self._boxes = np.vstack([self._boxes, [[points.min(axis=0), points.max(axis=0)]]])
+        centre = points.mean(axis=0)
+        self._balls = np.vstack([self._balls, [*centre, np.linalg.norm(points - centre, axis=1).max()]])
         return line
 
-    def near(self, points: Floats, reach_m: float) -> list[Line]:
-        """The lines that may come within reach of these points."""
-        low, high = points.min(axis=0) - reach_m, points.max(axis=0) + reach_m
-        overlap = ((self._boxes[:, 0] <= high) & (self._boxes[:, 1] >= low)).all(axis=1)
-        return [self.lines[number] for number in np.flatnonzero(overlap)]
+    def near(self, points: Floats, reach_m: float) -> list[tuple[Line, Any]]:
+        """The lines that may come within reach of these points, each with the indices of those that it may reach."""
+        found = KDTree(points).query_ball_point(self._balls[:, :3], self._balls[:, 3] + reach_m, return_sorted=True)
+        return [(line, np.array(near)) for line, near in zip(self.lines, found, strict=True) if near]
 
     def link(self, ways: Any) -> None:
         """Note where a leg, given as its cells' ways or -1, passes from one line to another."""

@@ -1,6 +1,7 @@
 """Recognises one run in two files that differ: a bag and its export as a log, or a copy that was cut short."""
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -47,8 +48,19 @@ class Signature:
         return self._speeds / max(self.samples, 1), self._torques / max(self.samples, 1)
 
 
-def is_part_of(short: Any, long: Any, *, equally_long: bool) -> bool:
-    """Of the rows, as arrays, of two runs that start at the same moment."""
+def repeats(signatures: Sequence[Any], samples: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """The index of each run that repeats an earlier one, and that one's. All start at one moment; longest first."""
+    firsts, kept = np.array([rows[FIXES] for rows in signatures]), np.ones(len(signatures), bool)
+    for index, rows in enumerate(signatures):
+        # Logs without a date all start at zero, so there may be thousands to sift.
+        for other in np.flatnonzero(kept[:index] & (abs(firsts[:index] - firsts[index]) <= MARK_TOLERANCE).all(axis=1)):
+            if _is_part_of(rows, signatures[other], equally_long=samples[index] == samples[other]):
+                kept[index] = False
+                yield index, int(other)
+                break
+
+
+def _is_part_of(short: Any, long: Any, *, equally_long: bool) -> bool:
     end = len(short) if equally_long else len(short) - 1
     apart = np.abs(short[:end] - long[:end])
     return bool((apart[:FIXES] <= FIX_TOLERANCE).all() and (apart[FIXES:] <= MARK_TOLERANCE).all())
