@@ -80,6 +80,30 @@ def test_topics_written_one_after_the_other_come_in_time_order(tmp_path, storage
     assert read(tmp_path / "bag") == (encoded(BOTH), [])
 
 
+@pytest.mark.parametrize("layout", ["lz4", "no chunks", "no summary"])
+def test_the_mcap_librarys_layouts_are_read_whole_and_cut(tmp_path, layout):
+    mcap = pytest.importorskip("mcap.writer")
+    options = {
+        "lz4": {"compression": mcap.CompressionType.LZ4},
+        "no chunks": {"use_chunking": False},
+        "no summary": {"index_types": mcap.IndexType.NONE, "use_statistics": False, "repeat_channels": False},
+    }
+    writer, channels = mcap.Writer(str(file := tmp_path / "run.mcap"), **options[layout]), {}
+    writer.start("ros2")
+    for topic in (topics.SPEED, topics.IMAGE):
+        text = typestore().generate_msgdef(topic.message, ros_version=2)[0]
+        schema = writer.register_schema(topic.message, "ros2msg", f"# theirs\n{text}".encode())
+        channels[topic.sample] = writer.register_channel(topic.name, "cdr", schema)
+    for sample in BOTH:
+        writer.add_message(channels[type(sample)], sample.stamp_ns, encode(sample), 0)
+    writer.finish()
+    assert read(file) == (encoded(BOTH), [])
+    file.write_bytes(file.read_bytes()[:1_700_000])
+    messages, (warning,) = read(file)
+    assert messages == encoded(BOTH[: max(len(messages), 800)])
+    assert "run.mcap is cut off" in warning
+
+
 def test_a_split_bag_is_read_in_order_past_an_empty_part(tmp_path):
     (tmp_path / "bag").mkdir()
     for part in range(12):
