@@ -46,6 +46,7 @@ SHIPPED_CASES = {
     "Axle 30 % stiffer, not configured": (_scaled("axle_stiffness_nm_rad", 1.3), Config()),
     "Load 20 % higher, not configured": (_scaled("wheel_load_n", 1.2), Config()),
     "Load 50 % higher, not configured": (_scaled("wheel_load_n", 1.5), Config()),
+    "18 bits, and no other error": (NORMAL._replace(wheelset=PAPER.wheelset, encoder_errors=(0, 0)), Config()),
     "Ideal sensors": (NORMAL._replace(wheelset=PAPER.wheelset, encoders=PAPER.encoders), Config()),
     "Encoder errors four times as large": (NORMAL._replace(encoder_errors=(4, 4)), Config()),
     "14-bit encoders": (NORMAL._replace(encoders=Encoders(bits=14)), Config()),

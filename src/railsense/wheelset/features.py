@@ -11,6 +11,7 @@ from railsense.wheelset.windows import LENGTH, PERIOD_S, Floats
 NAMES = ("level", "slow", "track", "mode", "quiet", "slope", "bend", "tone", "tone_hz", "rest")
 LEVEL = NAMES.index("level")
 LEVEL_FLOOR_RAD = 4e-5  # a few times the zero error of an encoder
+TORQUE_FLOOR_NM = 500
 AMPLITUDE_FLOOR_RAD = 4e-6  # about what 18 bits resolve over a window
 _RINGING = np.log(2e-4 / AMPLITUDE_FLOOR_RAD)
 
@@ -51,6 +52,11 @@ def features(twist_rad: Floats) -> Floats:
     logs = np.log1p(powers / AMPLITUDE_FLOOR_RAD**2) / 2
     level = np.arcsinh(np.abs(mean) / LEVEL_FLOOR_RAD)
     return np.column_stack([level, logs[:, :-1], np.log(_TONES_HZ[strongest]), logs[:, -1]])
+
+
+def informed(of_features: Floats, speed_m_s: Floats, torque_nm: Floats) -> Floats:
+    """With speed, which sets what the track does, and torque, which has no zero error."""
+    return np.c_[of_features, np.log1p(np.abs(speed_m_s)), np.arcsinh(np.abs(torque_nm) / TORQUE_FLOOR_NM)]
 
 
 def ringing_hz(twist_rad: Floats, of_features: Floats) -> Floats:

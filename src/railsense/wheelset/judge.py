@@ -11,7 +11,7 @@ from railsense.core.config import Config
 from railsense.core.samples import UNKNOWN
 from railsense.wheelset import alarm, novelty
 from railsense.wheelset.classes import CLASSES, FIRST_ALARMING, to_reference
-from railsense.wheelset.features import LEVEL, features, mean_rad, ringing_hz
+from railsense.wheelset.features import LEVEL, features, informed, mean_rad, ringing_hz
 from railsense.wheelset.model import SHIPPED, Model, load_model
 from railsense.wheelset.network import softmax
 from railsense.wheelset.windows import Floats, Ints, Windows
@@ -77,7 +77,7 @@ class Judge:
             torque_nm=np.clip(windows.torque_nm, -1e9, 1e9) * self._torque_factor,
         )
         found = features(windows.twist_rad)
-        probabilities = softmax(self.model.logits(windows.twist_rad, found))
+        probabilities, needed = self._probabilities(windows, found)
         likeliest, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
         flat, speed_m_s = np.isinf(windows.step_rad), np.abs(windows.speed_m_s)
         failed = np.array(
@@ -88,7 +88,7 @@ class Judge:
                 ~flat & (windows.step_rad > limits.step_rad / self._twist_factor),
                 (speed_m_s < limits.speed_m_s[0]) | (speed_m_s > limits.speed_m_s[1]),
                 novelty.distances(novelty.places(found), self.model.known) > limits.distance,
-                confidence < limits.confidence,
+                confidence < needed,
                 (torque_mismatch(windows, limits.twist_per_nm) > limits.torque_tolerance) & (limits.twist_per_nm > 0),
                 self._other_axle(ringing_hz(windows.twist_rad, found)),
                 found[:, LEVEL] < np.array(limits.lowest_level)[likeliest],
@@ -98,6 +98,15 @@ class Judge:
         label = np.where(reason == 0, likeliest, NO_CLASS)
         confidence = np.where((reason == 0) | (reason == UNSURE), confidence, 0.0)
         return Answers(label, confidence, reason, self._alarms(windows, found, label, reason))
+
+    def _probabilities(self, windows: Windows, found: Floats) -> tuple[Floats, Floats]:
+        """Of each class, and the confidence that an answer needs."""
+        model, limits = self.model, self.model.card.limits
+        logits, needed = model.logits(windows.twist_rad, found), np.full(windows.size, limits.confidence)
+        if model.informed and (driven := windows.has_drive).any():
+            inputs = informed(found[driven], windows.speed_m_s[driven], windows.torque_nm[driven])
+            logits[driven], needed[driven] = model.informed.logits(inputs), limits.informed_confidence
+        return softmax(logits), needed
 
     def _other_axle(self, hz: Floats) -> NDArray[np.bool_]:
         """A softer axle looks like a better rail. It gives itself away only when it rings, so that is remembered."""

@@ -14,7 +14,7 @@ from railsense.core.files import atomic, package_path
 from railsense.wheelset import novelty
 from railsense.wheelset.alarm import SPAN, span_features
 from railsense.wheelset.classes import CLASSES
-from railsense.wheelset.features import compressed, features
+from railsense.wheelset.features import compressed, features, informed
 from railsense.wheelset.network import Layer, Network
 from railsense.wheelset.windows import LENGTH, Floats
 
@@ -28,6 +28,7 @@ class Limits(Section):
     """What a window must meet to be given a class. All are learnt in training."""
 
     confidence: float = Field(ge=0, le=NEVER)
+    informed_confidence: float = Field(ge=0, le=NEVER)
     distance: float = Field(gt=0)
     step_rad: float = Field(gt=0)
     flat_allowed: bool
@@ -54,12 +55,14 @@ class Model(NamedTuple):
     network: Network
     known: Floats  # the places, in `novelty`, of the training windows
     alarm: Network | None  # only with enough labelled spans
+    informed: Network | None  # also takes speed and torque; only with many labels
 
     def logits(self, twist_rad: Floats, of_features: Floats) -> Floats:
         return self.network.logits(of_features if self.card.method == "spectral" else compressed(twist_rad))
 
     def save(self, path: Path) -> None:
-        networks = {"class": self.network} | ({"alarm": self.alarm} if self.alarm else {})
+        named = {"class": self.network, "alarm": self.alarm, "informed": self.informed}
+        networks = {name: network for name, network in named.items() if network}
         kinds = {name: [layer.kind for layer in network.layers] for name, network in networks.items()}
         card = self.card.model_copy(update={"layers": kinds, "leak": self.network.leak})
         arrays: dict[str, Any] = {"card": np.array(card.model_dump_json()), "known": self.known.astype(np.float32)}
@@ -82,7 +85,9 @@ def load_model(path: Path) -> Model:
             networks = {
                 name: Network(_layers(arrays, name, card), card.leak * (name == "class")) for name in card.layers
             }
-            model = Model(card, networks["class"], arrays["known"].astype(float), networks.get("alarm"))
+            model = Model(
+                card, networks["class"], arrays["known"].astype(float), networks.get("alarm"), networks.get("informed")
+            )
         _try_out(model)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
@@ -107,6 +112,8 @@ def _try_out(model: Model) -> None:
     outputs = [model.logits(twist_rad, found)]
     if model.alarm:
         outputs.append(model.alarm.logits(span_features(twist_rad[None], found[None])))
+    if model.informed:
+        outputs.append(model.informed.logits(informed(found, np.ones(SPAN), np.ones(SPAN))))
     sound = all(logits.shape[1:] == (len(CLASSES),) and np.isfinite(logits).all() for logits in outputs)
     if not sound or model.known.shape[1:] != (novelty.DIMENSIONS,) or not np.isfinite(model.known).all():
         raise ValueError("its arrays are damaged")

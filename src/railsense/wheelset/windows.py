@@ -50,6 +50,11 @@ class Windows(NamedTuple):
     def readable(self) -> NDArray[np.bool_]:
         return np.abs(self.twist_rad).max(axis=1) <= MAX_TWIST_RAD
 
+    @property
+    def has_drive(self) -> NDArray[np.bool_]:
+        """Whether speed and torque are both known."""
+        return np.isfinite(self.speed_m_s) & np.isfinite(self.torque_nm)
+
     def follows(self) -> NDArray[np.bool_]:
         """Whether each window goes on from the one before. Without times, the rows of a run are taken to."""
         joined = (self.run[1:] == self.run[:-1]) & ~(np.abs(np.diff(self.time_s) - WINDOW_S) > WINDOW_S / 2)

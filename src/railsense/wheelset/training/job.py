@@ -8,8 +8,8 @@ import numpy as np
 from railsense.core.errors import InputError
 from railsense.wheelset import alarm, novelty
 from railsense.wheelset.classes import CLASSES, FIRST_ALARMING, UNLABELLED
-from railsense.wheelset.features import compressed, features
-from railsense.wheelset.model import NEVER, Card, Limits, Model
+from railsense.wheelset.features import compressed, features, informed
+from railsense.wheelset.model import NEVER, Card, Model
 from railsense.wheelset.network import Network, softmax
 from railsense.wheelset.training import limits, spectral, validation
 from railsense.wheelset.training.spectral import Learner
@@ -64,6 +64,9 @@ def train(windows: Windows, method: str, source: object, seed: int = 0, progress
     answered = confidence >= threshold
     sure = softmax(network.logits(inputs)).max(axis=1)
     alarm_network, alarm_threshold = _train_alarm(windows, found, split.fold, seed)
+    informed_network, informed_threshold = (
+        _train_informed(windows, found, split.fold, answered.mean(), seed) if method == "spectral" else (None, NEVER)
+    )
     scores: dict[str, Any] = {
         "classifier": name,
         "windows": windows.size,
@@ -80,10 +83,9 @@ def train(windows: Windows, method: str, source: object, seed: int = 0, progress
         "overstated_when_answered": float(np.mean((guess < truth)[answered])) if answered.any() else None,
     }
     learnt = limits.signal_limits(windows, found, split.fold) | limits.torque_limits(windows.take(sure >= threshold))
-    card = Card.model_validate(
-        {"method": method, "limits": Limits(confidence=threshold, alarm=alarm_threshold, **learnt), "scores": scores}
-    )
-    return Model(card, network, limits.thinned(novelty.places(found)), alarm_network)
+    thresholds = {"confidence": threshold, "informed_confidence": informed_threshold, "alarm": alarm_threshold}
+    card = Card.model_validate({"method": method, "limits": learnt | thresholds, "scores": scores})
+    return Model(card, network, limits.thinned(novelty.places(found)), alarm_network, informed_network)
 
 
 def _check_labels(labels: Ints, source: object) -> None:
@@ -108,6 +110,22 @@ def _choose(
             chosen, best_loss = (name, logits, temperature), loss
     assert chosen
     return chosen
+
+
+def _train_informed(
+    windows: Windows, found: Floats, fold: Ints, to_beat: float, seed: int
+) -> tuple[Network | None, float]:
+    """A second classifier for windows that come with speed and torque, if it can answer a larger share."""
+    usable = windows.has_drive & (windows.label != UNLABELLED)
+    if usable.sum() < MANY_LABELS:
+        return None, NEVER
+    inputs, labels = informed(found, windows.speed_m_s, windows.torque_nm)[usable], windows.label[usable]
+    _, logits, temperature = _choose({"perceptron": spectral.perceptron}, inputs, labels, fold[usable], seed)
+    confidence = softmax(logits / temperature).max(axis=1)
+    threshold = validation.confidence_threshold(confidence, logits.argmax(axis=1) == labels)
+    if np.mean(confidence >= threshold) <= to_beat:
+        return None, NEVER
+    return spectral.perceptron(inputs, labels, seed).cooled(temperature), threshold
 
 
 def _train_alarm(windows: Windows, found: Floats, fold: Ints, seed: int) -> tuple[Network | None, float]:
