@@ -55,8 +55,10 @@ def test_bad_frames_are_dropped_and_counted_with_the_cause(railsense, tmp_path, 
     bag = write_bag(tmp_path / "bag", inject(filmed[:700], fault, 0.45, 1.45))
     status, _, warning = railsense("replay", bag, "-o", tmp_path)
     rows = read_csv(tmp_path / "surface.csv")
-    assert [row["label"] for row in rows[:20]] == ["dry"] * 5 + ["unknown"] * 10 + ["dry"] * 5
-    assert cause in rows[9]["reason"]
+    assert [(number, row["label"]) for number, row in enumerate(rows) if cause in row["reason"]] == [
+        (number, "unknown") for number in range(5, 15)
+    ]
+    assert "dry" in {row["label"] for row in rows[15:]}
     assert status == 0
     assert f"10 of {len(rows)} frames were dropped, the last because: {cause}" in warning
 

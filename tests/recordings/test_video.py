@@ -56,3 +56,11 @@ def test_what_is_not_a_local_video_is_refused(tmp_path):
             VideoReader(tmp_path / name)
     with pytest.raises(InputError, match="no such video file or device"):
         VideoReader(f"file:{tmp_path}/other.mp4")
+
+
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
+    path = write_video(tmp_path / "a.avi")
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4v\xff"))
+    with VideoReader(path) as video:
+        assert len(list(video)) == 10

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import av
 import numpy as np
@@ -14,6 +14,8 @@ from railsense.recordings.pictures import MAX_PIXELS
 SUFFIXES = frozenset({".avi", ".h264", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ts", ".webm"})
 # FFmpeg would otherwise follow a playlist to other files or to the network, whatever the file is called.
 _LOCAL_ONLY = {"protocol_whitelist": "file", "format_whitelist": "avi,h264,matroska,mjpeg,mov,mpeg,mpegts"}
+# Before release 19, which dropped the option, PyAV refuses a file whose title is not UTF-8.
+_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def is_video(path: Path) -> bool:
@@ -34,11 +36,11 @@ class VideoReader:
             if path.is_char_device():
                 self._container = av.open(str(path.absolute()), format="v4l2")
             else:
-                self._container = av.open(str(path.absolute()), options=_LOCAL_ONLY, metadata_errors="replace")
+                self._container = av.open(str(path.absolute()), options=_LOCAL_ONLY, **_ANY_TITLE)
         except av.FFmpegError as error:
             raise InputError(f"{source}: cannot be opened as video ({error.strerror})") from error
         streams = [stream for stream in self._container.streams.video if stream.codec_context is not None]
-        if not streams or streams[0].width * streams[0].height > MAX_PIXELS:
+        if not streams or streams[0].codec_context.width * streams[0].codec_context.height > MAX_PIXELS:
             self.close()
             cause = f"frames larger than {MAX_PIXELS // 10**6} megapixels" if streams else "holds no video"
             raise InputError(f"{source}: {cause}")
