@@ -1,5 +1,6 @@
 """The command tree."""
 
+import signal
 import sys
 
 from railsense.cli import adhesion, bench, carriage, dataset, doctor, fleet, grease, harvest, runs, surface, wheelset
@@ -27,4 +28,5 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch folders are removed
     sys.exit(run(sys.argv[1:]))

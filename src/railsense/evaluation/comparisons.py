@@ -27,6 +27,8 @@ COMPARISONS = {
     "grease": "railsense.evaluation.bench_grease:live_stage",
     "matching": "railsense.evaluation.bench_carriage:matching",
     "wagon": "railsense.evaluation.bench_carriage:picture_to_answer",
+    "fleet": "railsense.evaluation.bench_fleet:workers",
+    "fleet-growth": "railsense.evaluation.bench_fleet:growth",
     "start": "railsense.evaluation.bench_replay:start_up",
     "live": "railsense_ros.trials.bench:onboard",
     "live-others": "railsense_ros.trials.bench:other_nodes",

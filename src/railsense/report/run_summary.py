@@ -62,7 +62,7 @@ class RunSummary:
         kind = type(sample)
         if kind is AdhesionEstimate and sample.axles and sample.axles[0].sampled:
             self._add_estimate(sample)
-        elif kind is samples.SimTruth:
+        elif kind is samples.SimTruth and sample.mu_max:
             self.simulated = self.simulated or bool(sample.surface)
             self._truths.append(sample)
         elif kind is SurfaceCondition:
