@@ -9,10 +9,11 @@ import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from drivers import write_bag
-from railsense.core.samples import AxleSample
+from railsense.core.samples import AxleSample, Frame
 from railsense.evaluation.bench_adhesion import write_log
 from railsense.messages import topics
 from railsense.messages.codec import encode, typestore
+from railsense.sim.faults import Fault, inject, replaced
 from runs import COAST, ONE_AXLE, pull, read_csv, scenario
 
 
@@ -126,3 +127,21 @@ def test_an_interrupted_replay_ends_quietly_and_keeps_earlier_results(tmp_path, 
         assert "Traceback" not in process.communicate(timeout=2)[1]
     assert process.returncode
     assert {path.name: path.is_file() and path.read_text() for path in out.iterdir()} == {"adhesion.csv": "earlier"}
+
+
+def test_a_drivers_and_a_users_text_stays_text(railsense, tmp_path, filmed):
+    attack = "</script><script>alert(1)"
+    bag = write_bag(tmp_path / "<script>x", inject(filmed[:100], Fault((Frame,), replaced(encoding=attack))))
+    (bag / "metadata.yaml").unlink()
+    replayed(railsense, bag, tmp_path)
+    write_log(scenario(COAST, pull(1.3), seconds=7), ONE_AXLE, log := tmp_path / "<script>x.csv")
+    header, *rows = log.read_text().splitlines()
+    log.write_text("\n".join([f"{header},surface", *(f"{row},={attack}" for row in rows)]))
+    assert railsense("adhesion", "fit", log, "-o", tmp_path / "fit.html").status == 0
+    for page in ((tmp_path / name).read_text() for name in ("report.html", "fit.html")):
+        assert "alert(1)" in page
+        assert "<script>alert" not in page
+        assert "<script>x" not in page
+    replayed(railsense, log, tmp_path)
+    for table, column in (("adhesion", "surface"), ("surface", "label"), ("events", "surface")):
+        assert read_csv(tmp_path / f"{table}.csv")[-1][column] == f"'={attack}"

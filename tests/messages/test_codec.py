@@ -1,25 +1,36 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from railsense.core import samples
+from railsense.core.config import Config
+from railsense.core.samples.fleet import HotspotAhead
 from railsense.messages import topics
 from railsense.messages.codec import decode, encode, typestore
-from runs import COAST, drive, pull, simulate
+from railsense.pipeline.replay import replay
 
 
 @pytest.fixture(scope="module")
 def one_of_each():
-    route = [{"length_m": 100, "surface": "dry"}, {"length_m": 1, "surface": "oil"}]
-    run = drive(simulate(COAST, pull(0.8), route=route, seconds=8, camera={"rate_hz": 2}), camera=True)
     frame = samples.Frame.from_bgr(5, np.arange(18, dtype=np.uint8).reshape(2, 3, 3))
-    return {type(sample): sample for sample in (*run, frame, samples.WheelCalibration(1, [0.6, 0.61]))}
+    every = [frame, samples.WheelCalibration(1, [0.6, 0.61]), HotspotAhead(2, 30.0, 2.0, 0.05, True)]
+    for scenario in (Path(__file__).resolve().parents[2] / "bags").glob("*/scenario.yaml"):
+        with replay(scenario.with_name("bag"), Config()) as run:
+            every += {type(sample): sample for sample in run.samples}.values()
+    return {type(sample): sample for sample in every}
 
 
 @pytest.mark.parametrize("topic", topics.ALL, ids=lambda topic: topic.name)
 def test_every_sample_survives_its_message(one_of_each, topic):
     sample = one_of_each[topic.sample]
     np.testing.assert_equal(decode(topic, encode(sample)), sample)
+
+
+def test_axles_without_names_are_given_some():
+    sample = samples.AxleSample(1, [2.0, 3.0], [4.0, 5.0])
+    assert decode(topics.AXLES, encode(sample)) == sample._replace(names=["axle_0", "axle_1"])
 
 
 def test_our_messages_have_exactly_their_samples_fields():

@@ -1,0 +1,114 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from drivers import write_bag
+from railsense.core.config import Config
+from railsense.core.errors import InputError
+from railsense.core.samples import CompressedFrame, Frame
+from railsense.core.samples.carriage import ScanStrip
+from railsense.messages import topics
+from railsense.pipeline.replay import find_inputs
+from railsense.recordings.bags import BagReader
+from railsense.sim.faults import on_time
+from runs import COAST, pull, read_csv, simulate
+
+BAGS = Path(__file__).resolve().parents[2] / "bags"
+
+
+@pytest.mark.parametrize(
+    ("name", "tables"),
+    [
+        ("braking", {"adhesion.csv", "events.csv", "surface.csv"}),
+        ("wheelset", {"wheelset.csv"}),
+        ("survey", {"grease.csv"}),
+        ("wayside", {"consist.csv"}),
+    ],
+)
+def test_only_tables_with_inputs_are_written_and_the_result_bag_holds_the_same(railsense, tmp_path, name, tables):
+    case = BAGS / name
+    assert railsense("replay", case / "bag", "-o", tmp_path / "a", "--compare", case / "expected").status == 0
+    assert railsense("report", tmp_path / "a/results_bag", "-o", tmp_path / "b").status == 0
+    for folder in "ab":
+        assert {path.name for path in (tmp_path / folder).glob("*.csv")} == tables
+    for table in tables:
+        assert read_csv(tmp_path / "a" / table) == read_csv(tmp_path / "b" / table)
+
+
+def test_a_second_replay_replaces_its_own_bag_and_nothing_else(railsense, tmp_path):
+    def contents(folder):
+        return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    bag = write_bag(tmp_path / "bag", simulate(COAST, seconds=0.3))
+    assert [railsense("replay", bag, "-o", bag).status for _ in range(2)] == [0, 0]
+    assert "overwrite the input" in railsense("adhesion", "estimate", bag, "-o", bag / "bag.mcap").err
+    (bag / "results_bag/notes.txt").write_text("mine")
+    before = contents(bag)
+    assert "move it, or give --no-bag" in railsense("replay", bag, "-o", bag).err
+    assert contents(bag) == before
+
+    (tmp_path / "out").mkdir()
+    before = contents(source := write_bag(tmp_path / "out/results_bag", simulate(COAST, seconds=0.3)))
+    assert "overwrite the input" in railsense("replay", source, "-o", tmp_path / "out").err
+    assert railsense("replay", bag, "-o", tmp_path / "out").status == 2
+    assert railsense("replay", source, "-o", tmp_path / "out", "--no-bag").status == 0
+    assert contents(source) == before
+
+
+@pytest.mark.parametrize(
+    ("camera", "strips", "mapping", "expected"),
+    [
+        ("front/image", "carriage/strip", {}, ("/front/image", "/carriage/strip")),
+        (None, "yard/carriage/strip", {}, (None, "/yard/carriage/strip")),
+        ("front/image", None, {}, ("/front/image", None)),
+        ("front/image", "lines", {"carriage/strip": "lines"}, ("/front/image", "/lines")),
+        (None, "camera/image_raw", {"carriage/strip": "camera/image_raw"}, (None, "/camera/image_raw")),
+        ("front/image", "lines", {}, "could be /front/image or /lines"),
+    ],
+)
+def test_strips_and_the_camera_are_kept_apart(tmp_path, camera, strips, mapping, expected):
+    frame = Frame.from_bgr(0, np.zeros((2, 2, 3), np.uint8))
+    names = {topics.IMAGE: [camera] * bool(camera), topics.STRIP: [strips] * bool(strips)}
+    with BagReader(write_bag(tmp_path / "bag", [frame, ScanStrip(*frame)], names), mapping) as bag:
+        if isinstance(expected, str):
+            with pytest.raises(InputError, match=expected):
+                find_inputs(bag)
+        else:
+            found = find_inputs(bag)
+            assert (found.get(topics.IMAGE), found.get(topics.STRIP)) == expected
+
+
+PEAK_MEMORY = """
+import re, sys
+from railsense.cli.main import run
+assert run(sys.argv[1:]) == 0
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_bag_ten_times_as_long_takes_the_same_memory(tmp_path):
+    sensors, camera = {"axle_rate_hz": 25, "speed_rate_hz": 25}, {"rate_hz": 2}
+    run = list(on_time(simulate(COAST, pull(1.2), seconds=20, sensors=sensors, camera=camera, config=Config())))
+    peaks_kb = []
+    for times in (1, 10):
+        shifted = [one._replace(stamp_ns=at_ns + turn * run[-1][0]) for turn in range(times) for at_ns, one in run]
+        # Bytes after a JPEG's end make the bag far larger than any buffer, at no cost in decoding.
+        padded = (
+            one._replace(data=np.pad(one.data, (0, 400_000))) if type(one) is CompressedFrame else one
+            for one in shifted
+        )
+        command = [
+            sys.executable,
+            "-c",
+            PEAK_MEMORY,
+            "replay",
+            write_bag(tmp_path / f"{times}", padded),
+            "-o",
+            tmp_path,
+        ]
+        peaks_kb.append(int(subprocess.run(command, capture_output=True, check=True).stdout.split()[-1]))
+    assert peaks_kb[1] < 1.1 * peaks_kb[0]
