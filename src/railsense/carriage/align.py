@@ -17,8 +17,8 @@ SKIP = 7  # scan points in a row that a chain may pass over
 SLOPES = (0.3, 3.3)  # reference length over scan length, between two pairs
 SLACK, BEND = 0.035, 0.4  # a step may miss what the chain's slope predicts by SLACK + BEND * its length
 KNOT = 0.2  # the spacing of the smooth warp's knots
-STIFFNESS = 0.6
-NEAR_X, NEAR_Y = 0.035, 0.025  # after the warp
+STIFFNESS = 1.0
+NEAR_X, NEAR_Y = 0.03, 0.022  # after the warp
 
 Floats = NDArray[np.float64]
 

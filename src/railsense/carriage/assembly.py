@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from railsense.carriage.couplings import find_vehicles, uprightness
+from railsense.carriage.couplings import both_ways, find_vehicles, uprightness
 from railsense.carriage.detector import Detector
 from railsense.carriage.lines import Reducer, lines_are_rows
 from railsense.carriage.mosaic import Mosaic
@@ -22,6 +22,7 @@ from railsense.recordings.video import is_video
 
 MIN_LINE_PX = 32
 MAX_PASS_HEIGHTS = 5000  # 10 km, for a camera that sees 2 m
+SHADOW = 0.5  # picture heights
 BLOCK = 1024  # lines
 
 Warn = Callable[[str], None]
@@ -58,14 +59,18 @@ def scan_pass(path: Path, config: CarriageConfig, warn: Warn) -> Iterator[Vehicl
             raise InputError(f"{path}: no train passes in it")
         spool.flush()
         picture = np.hstack(columns)
-        kept = np.arange(picture.shape[1]) if mosaic else steady(picture, reducer.columns_per_height).kept
+        under_way = (mosaic.travel.steps_px[:3].any(), mosaic.travel.steps_px[-2:].any()) if mosaic else (True, True)
+        if mosaic:  # it has only what moved, so no more than a shadow or a headlamp's light at each end is not train
+            kept, ends = np.arange(picture.shape[1]), np.logical_not(under_way) * SHADOW * reducer.columns_per_height
+            surely, maybe = (kept >= ends[0]) & (kept < len(kept) - ends[1]), kept >= 0
+        else:
+            kept, surely, maybe, *_ = steady(picture, reducer.columns_per_height)
         small = reducer.in_proportion(picture[:, kept])
         flip = config.sky == "last" or (config.sky == "auto" and sideways and uprightness(detector, small) < 0)
-        spans = find_vehicles(detector.maps(small[::-1] if flip else small))
+        spans = find_vehicles(both_ways(detector, small[::-1] if flip else small), surely, maybe)
         if not spans:
             raise InputError(f"{path}: no train passes in it")
         way = -1 if mosaic and mosaic.mirrored != flip else 1
-        under_way = (mosaic.travel.steps_px[:3].any(), mosaic.travel.steps_px[-2:].any()) if mosaic else (True, True)
         for start, end in spans:
             ours = kept[round(start / reducer.scale) : round(end / reducer.scale)]
             lines = (ours[:, None] * reducer.lines_per_column + np.arange(reducer.lines_per_column)).ravel()

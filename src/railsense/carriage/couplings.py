@@ -11,26 +11,30 @@ from scipy.special import expit
 from railsense.carriage.detector import Detector, Maps, decode_boxes
 from railsense.carriage.tiles import CELL_PX
 
-MIN_JOINT, LIKELY_JOINT = 0.35, 0.12  # the network's confidence; the second, where the bogies agree
-SHORTEST = 0.8  # picture heights: a vehicle, seen from far off
+MIN_JOINT = 0.4  # the network's confidence
+# In picture heights:
+SHORTEST = 0.8  # a vehicle, seen from far off
 LONGEST_GAP = 0.6  # a shorter stretch with no train in it is part of the train
+LONGEST_PLAIN = 5.0  # and so is this, if it is not the background: a plain side looks like an empty track
 
 
-def find_vehicles(maps: Maps) -> list[tuple[int, int]]:
-    """Each vehicle's first and last column, in the detector's pixels."""
+def find_vehicles(maps: Maps, surely: NDArray[np.bool_], maybe: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """Each vehicle's first and last column, in the detector's pixels.
+
+    `surely` and `maybe` run along the picture, and say where the train is by other evidence than the network's.
+    """
     joint, train = expit(maps["columns"][:, 0])
+    surely, maybe = (marks[np.linspace(0, len(marks) - 1, len(train)).astype(int)] for marks in (surely, maybe))
     rows = maps["boxes"].shape[1]
-    present = median_filter(train, 2 * round(LONGEST_GAP * rows / 4) + 1, mode="nearest") > 0.5
-    edges = np.flatnonzero(np.diff(np.r_[0, present, 0])).reshape(-1, 2)
+    present = median_filter(np.maximum(train, surely), 2 * round(LONGEST_GAP * rows / 4) + 1, mode="nearest") > 0.5
     trains: list[list[int]] = []
-    for start, end in edges.tolist():
-        if trains and start - trains[-1][1] < LONGEST_GAP * rows:
+    for start, end in np.flatnonzero(np.diff(np.r_[0, present, 0])).reshape(-1, 2).tolist():
+        gap = maybe[trains[-1][1] if trains else 0 : start]
+        if trains and len(gap) < LONGEST_PLAIN * rows and (~gap).sum() < LONGEST_GAP * rows:
             trains[-1][1] = end
         else:
             trains.append([start, end])
-    peaks = find_peaks(
-        joint, height=np.where(_between_bogies(maps), LIKELY_JOINT, MIN_JOINT), distance=SHORTEST * rows
-    )[0]
+    peaks = find_peaks(joint, height=MIN_JOINT, distance=SHORTEST * rows)[0]
     vehicles: list[tuple[int, int]] = []
     for start, end in trains:
         inner = peaks[(peaks > start + SHORTEST * rows / 2) & (peaks < end - SHORTEST * rows / 2)]
@@ -40,15 +44,11 @@ def find_vehicles(maps: Maps) -> list[tuple[int, int]]:
     return vehicles
 
 
-def _between_bogies(maps: Maps) -> NDArray[np.bool_]:
-    """The columns between two bogies that are nearer to each other than to the next: the ends of two wagons."""
-    heat = expit(maps["boxes"][0]).max(axis=0)  # the general detector's first class
-    bogies = find_peaks(heat, height=0.4, distance=4)[0]
-    spans, between = np.diff(bogies), np.zeros(len(heat), bool)
-    for index, span in enumerate(spans):
-        beside = np.r_[spans[max(0, index - 1) : index], spans[index + 1 : index + 2]]
-        between[bogies[index] : bogies[index + 1]] = len(beside) > 0 and span < beside.min()
-    return between
+def both_ways(detector: Detector, small: NDArray) -> Maps:
+    """The maps, with the columns' averaged over the picture and its mirror: a door seldom fools the network twice."""
+    whole = np.pad(small, ((0, 0), (0, -small.shape[1] % CELL_PX)), mode="edge")
+    maps = detector.maps(whole)
+    return maps | {"columns": (maps["columns"] + detector.maps(whole[:, ::-1])["columns"][..., ::-1]) / 2}
 
 
 def uprightness(detector: Detector, small: NDArray) -> float:

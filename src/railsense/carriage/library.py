@@ -18,11 +18,13 @@ from pydantic import BaseModel, Field, ValidationError
 
 from railsense.carriage.landmarks import MAX_POINTS, Landmarks
 from railsense.core.errors import InputError
-from railsense.core.files import atomic
+from railsense.core.files import atomic, package_path
 
 INDEX, LOCK, STORE = "library.json", ".lock", "files"
 VIEWS = ("LRAB", "LRBA", "RLAB", "RLBA")
 IMPORTED = "coco"  # in place of a detector's digest
+# With no library configured, strips of this frame_id, and no others, are matched against the simulator's types.
+DEMO_FRAME, DEMO_LIBRARY = "simulated_wayside_demo", package_path("carriage", "demo_library")
 
 Stored = Annotated[str, Field(pattern=r"^([0-9a-f]{32}\.[a-z]{1,5})?$")]
 

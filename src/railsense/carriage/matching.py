@@ -1,6 +1,6 @@
 """Decides which reference a scan shows, if any."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,12 @@ from railsense.carriage.look import compare_looks
 
 UNKNOWN = "unknown"
 MIN_SCORE = {"align": 0.6, "gmm": gmm.GAMMA}
-SHORTLIST = 6  # references that are looked at closely
+SHORTLIST = 12  # references that are looked at closely
+HOPELESS = 0.25  # one whose points score so much less than a good match's is not
 MIN_POINTS = 3
 TIE = 0.012  # less than one component in forty
-LOOK_RANGE = (0.0, 0.85)  # the correlations that score 0 and 1
-ENOUGH_POINTS = 25.0  # with this weight of components, they count as much as the look
+LOOK_RANGE = (0.0, 0.8)  # the correlations that score 0 and 1
+ENOUGH_POINTS = 15.0  # with this weight of components, they count as much as the look
 
 
 class Fit(NamedTuple):
@@ -43,12 +44,13 @@ class Matcher:
     def fits(self, scan: Landmarks) -> list[Fit]:
         """The best first."""
         if self._method == "gmm":
-            fits = [
-                Fit(ratio, one, warp) for one in self._references for ratio, warp in [gmm.register(scan, one.landmarks)]
-            ]
+            fits = [_fit(gmm.register, scan, reference) for reference in self._references]
         else:
             best = np.argsort(-align.chain_scores(scan, self._sets), kind="stable")[:SHORTLIST]
-            fits = [_aligned(scan, self._references[index]) for index in best]
+            fits = [_fit(align.refine, scan, self._references[index]) for index in best]
+            top = max((fit.score for fit in fits), default=0.0)
+            least = top - HOPELESS if top > MIN_SCORE["align"] else 0.0
+            fits = [_with_look(scan, fit) for fit in fits if fit.score >= least]
         return sorted(fits, key=lambda fit: -fit.score)
 
     def match(self, scan: Landmarks) -> Verdict:
@@ -64,11 +66,15 @@ class Matcher:
         return Verdict(entry.type, entry.view, best.score, ties, fit=best)
 
 
-def _aligned(scan: Landmarks, reference: Reference) -> Fit:
-    theirs = reference.landmarks
-    score, warp = align.refine(scan, theirs)
+def _fit(register: Callable[[Landmarks, Landmarks], tuple[float, Warp]], scan: Landmarks, reference: Reference) -> Fit:
+    score, warp = register(scan, reference.landmarks)
+    return Fit(score, reference, warp)
+
+
+def _with_look(scan: Landmarks, fit: Fit) -> Fit:
+    score, reference, theirs = fit.score, fit.reference, fit.reference.landmarks
     if scan.look is None or theirs.look is None:
-        return Fit(score, reference, warp)
+        return fit
     correlation, path = compare_looks(scan.look, theirs.look)
     lifted = align.refine(scan._replace(points=scan.points - (0, path.drop, 0)), theirs)
     score = max(score, lifted[0])

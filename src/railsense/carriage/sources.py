@@ -35,13 +35,14 @@ def wagons_in(sources: list[Path]) -> Iterator[Wagon]:
             raise InputError(f"{source}: holds no pictures")
 
 
-def library_detector(library: Library | None, config: CarriageConfig) -> Detector:
+def library_detector(library: Library, config: CarriageConfig) -> Detector:
     """The one that made the library's references: another would find other points, and match nothing."""
-    if library is None or not library.index.detector:
+    if not library.index.detector:
         return Detector(config, Path(config.model) if config.model else SHIPPED)
     if library.index.detector == IMPORTED:
         raise InputError(f"{library.folder}: was made from COCO detections, so it takes only those, not pictures")
-    detector = Detector(config, Path(config.model) if config.model else library.file(library.index.detector_file))
+    own = library.file(library.index.detector_file) if library.index.detector_file else SHIPPED
+    detector = Detector(config, Path(config.model) if config.model else own)
     if detector.model.sha256 != library.index.detector:
         raise InputError(f"{detector.model.path}: not the detector that {library.folder} was made with")
     return detector

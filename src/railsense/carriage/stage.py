@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from railsense.carriage.assembly import MIN_LINE_PX
 from railsense.carriage.couplings import LONGEST_GAP, find_vehicles, uprightness
 from railsense.carriage.detector import Detector
-from railsense.carriage.library import Library
+from railsense.carriage.library import DEMO_FRAME, DEMO_LIBRARY, Library
 from railsense.carriage.lines import Reducer, lines_are_rows
 from railsense.carriage.matching import UNKNOWN, Matcher, Verdict
 from railsense.carriage.sources import library_detector
@@ -33,11 +33,12 @@ JUMP_S = 5.0  # stamps that go back by more begin a new recording
 class CarriageRecognizer(Stage):
     def __init__(self, config: Config) -> None:
         self._config = own = config.carriage
-        library = Library(Path(own.library)) if own.library else None
+        library = Library(Path(own.library) if own.library else DEMO_LIBRARY)
         self._splitter = Detector(own)
-        self._detector = library_detector(library, own) if library else self._splitter
-        self._matcher = Matcher(library.references.values() if library else (), own.method, own.min_score)
-        self._library = f"{own.library}, {len(library.references)} references" if library else "none"
+        self._detector = library_detector(library, own) if own.library else self._splitter
+        self._matcher = Matcher(library.references.values(), own.method, own.min_score)
+        self._library = f"{own.library or 'the simulated wagons of the demo'}, {len(library.references)} references"
+        self._applies = bool(own.library)
         self._train = self._position = self._dropped = self._stamp_ns = 0
         self._cause, self._heard, self._heard_ns = "", False, 0
         self._rows = None if own.lines == "auto" else own.lines == "rows"
@@ -47,7 +48,7 @@ class CarriageRecognizer(Stage):
         self._forget()
         # Compile now, or the first train would wait for it.
         steady(np.random.default_rng(0).random((32, 32)), 32)
-        for reference in list(library.references.values())[:1] if library else ():
+        for reference in list(library.references.values())[:1]:
             self._matcher.match(reference.landmarks)
 
     def _forget(self) -> None:
@@ -66,6 +67,7 @@ class CarriageRecognizer(Stage):
             return ()
         results = list(self.finish()) if 0 < sample.stamp_ns < self._stamp_ns - JUMP_S * NS else []
         self._stamp_ns, self._heard = sample.stamp_ns, True
+        self._applies = bool(self._config.library) or sample.frame_id == DEMO_FRAME
         self._waiting.append((sample.stamp_ns, pixels))
         return results + (self._take() if self._rows is not None or len(self._waiting) >= 3 else [])
 
@@ -83,7 +85,8 @@ class CarriageRecognizer(Stage):
         return results
 
     def status(self) -> dict[str, str]:
-        facts = {"model": self._detector.model.path.name, "backend": self._detector.backend, "library": self._library}
+        facts = {"model": self._detector.model.path.name, "backend": self._detector.backend}
+        facts["library"] = self._library if self._applies else "none: every wagon is unknown"
         facts |= {"method": self._config.method, "dropped": str(self._dropped)}
         return facts | ({"warning": f"a strip was dropped: {self._cause}"} if self._cause else {})
 
@@ -116,22 +119,39 @@ class CarriageRecognizer(Stage):
             np.concatenate(self._stamps),
             self._reducer.columns_per_height,
         )
-        kept, rests, self._background = steady(picture, height, self._background)
-        halted |= bool(rests) and rests[-1][1] == len(stamps) and rests[-1][1] - rests[-1][0] >= SURE_STOP * height
-        kept, self._fresh = kept[kept >= self._done], 0
+        kept, creeping, other, rests, self._background = steady(picture, height, self._background)
+        resting = rests[-1][0] if rests and rests[-1][1] == len(stamps) else len(stamps) - 1
+        halted |= len(stamps) - resting >= SURE_STOP * height
+        # So long a rest ends the train, and lets the background be learnt again as the light changes.
+        weary = len(stamps) > 0 and stamps[-1] - stamps[resting] > self._config.patience_s * NS
+        gone = halted and self._background is not None and not creeping[-1:].any()
+        new = kept >= self._done
+        kept, creeping, other, self._fresh = kept[new], creeping[new], other[new], 0
         idle = not self._position and len(kept) <= (KEPT_BACKGROUND + 0.1) * height
-        last |= len(kept) > LONGEST * height
-        results = [] if idle or len(kept) < height / 2 else self._report(picture, stamps, kept, halted, last)
+        last |= weary or gone or len(kept) > LONGEST * height
+        results = (
+            []
+            if idle or len(kept) < height / 2
+            else self._report(picture, stamps, kept, (creeping, other), halted, last)
+        )
         wanted = np.arange(len(stamps)) >= min(self._done - HISTORY * height, len(stamps))
         wanted[: max(0, len(stamps) - round(3 * LONGEST * height))] = False
         for start, end in rests:
             wanted[start + round(SURE_STOP * height) : max(0, end - round(height))] = False
         self._done = int(wanted[: self._done].sum())
         self._columns, self._stamps = [picture[:, wanted]], [stamps[wanted]]
+        if weary:
+            self._forget()
         return results
 
     def _report(
-        self, picture: NDArray, stamps: NDArray, kept: NDArray, halted: bool, last: bool
+        self,
+        picture: NDArray,
+        stamps: NDArray,
+        kept: NDArray,
+        evidence: tuple[NDArray, NDArray],
+        halted: bool,
+        last: bool,
     ) -> list[CarriageRecognition]:
         assert self._reducer is not None
         scale, small = self._reducer.scale, self._upright(self._reducer.in_proportion(picture[:, kept]), last)
@@ -139,7 +159,7 @@ class CarriageRecognizer(Stage):
             return []
         height_px, width_px = small.shape
         results, reached_px = list[CarriageRecognition](), 0
-        for start, end in find_vehicles(self._splitter.maps(small)):
+        for start, end in find_vehicles(self._splitter.maps(small), *evidence):
             passed = last or width_px - end >= AHEAD * height_px
             if not (passed or halted):
                 return results
@@ -175,7 +195,7 @@ class CarriageRecognizer(Stage):
         return small[::-1] if self._flip else small
 
     def _recognise(self, small: NDArray) -> Verdict:
-        if not self._config.library:
+        if not self._applies:
             return Verdict(UNKNOWN, reason="no library")
         try:
             return self._matcher.match(self._detector.landmarks(small))

@@ -10,18 +10,22 @@ import cv2
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter1d
 
 BANDS = 40  # that a line is averaged to
 # In picture heights along the scan:
 SHORT_STOP, SURE_STOP = 0.6, 3.0  # between the two, a line that is also found nearby is a plain side
-SHORT_ROLL = 0.25
+SHORT_ROLL, SHORT_TURN = 0.25, 0.7  # the shortest roll-back after a stop, and without one
 KEPT_BACKGROUND = 1.5
+CREEP = 3.0  # before and after a stop or a turn
 
 Floats = NDArray
 
 
 class Passage(NamedTuple):
     kept: NDArray[np.intp]  # the columns that show each part of the train once
+    creeping: NDArray[np.bool_]  # for each of those: the train may be so slow there that it looks like background
+    other: NDArray[np.bool_]  # for each of those: it is not known to be background
     rests: list[tuple[int, int]]  # stops, and spells with no train
     background: Floats | None
 
@@ -33,7 +37,7 @@ def steady(picture: NDArray, height: float, background: Floats | None = None) ->
     """
     lines = cv2.resize(picture.T.astype(np.float32), (BANDS, picture.shape[1]), interpolation=cv2.INTER_AREA)
     if len(lines) < 16:
-        return Passage(np.arange(len(lines)), [], background)
+        return Passage(np.arange(len(lines)), np.zeros(len(lines), bool), np.ones(len(lines), bool), [], background)
     steps = np.abs(np.diff(lines, axis=0)).mean(axis=1)
     noise = float(np.percentile(cv2.blur(steps[:, None], (1, 5)), 3))
     tolerance = 2.2 * noise + 0.003 * float(lines.mean())
@@ -53,11 +57,27 @@ def steady(picture: NDArray, height: float, background: Floats | None = None) ->
         kept[start + spare : max(start, end - spare)] = False
         rests.append((start, end))
     left = np.flatnonzero(kept)
-    return Passage(left[_once(lines[left], stopped[left], height, tolerance)], rests, background)
+    left = left[_once(lines[left], stopped[left], height, tolerance)]
+    train = np.ones(len(left), bool) if background is None else ~_same_scenery(lines[left], background)
+    halts = np.r_[np.diff(left) > 1, background is not None] & train  # the next stop may be just ahead
+    creeping = maximum_filter1d(halts, 2 * round(CREEP * height) + 1) & train
+    slowed = maximum_filter1d(np.r_[halts[:-1], False], 2 * round(CREEP * height) + 1) & train
+    wanted = _hastened(lines[left], slowed, train, tolerance)
+    return Passage(left[wanted], creeping[wanted], train[wanted], rests, background)
 
 
-def _same_scenery(line: Floats, background: Floats) -> bool:
-    return bool(np.abs(line / (line.mean() + 1) - background / (background.mean() + 1)).mean() < 0.05)
+def _hastened(lines: Floats, slowed: NDArray, train: NDArray, tolerance: float) -> NDArray[np.bool_]:
+    """Around a stop, a run of like lines is cut to the length that is usual for this train."""
+    lengths = np.diff(edges := _runs(lines, tolerance))
+    usual = np.repeat(lengths, lengths)[train & ~slowed]
+    if not len(usual):
+        return np.ones(len(lines), bool)
+    return ~slowed | (np.arange(len(lines)) - np.repeat(edges[:-1], lengths) < np.percentile(usual, 80))
+
+
+def _same_scenery(lines: Floats, background: Floats) -> NDArray[np.bool_]:
+    ours, theirs = (one / (one.mean(axis=-1, keepdims=True) + 1) for one in (lines, background))
+    return np.abs(ours - theirs).mean(axis=-1) < 0.05
 
 
 def _recurs(lines: Floats, line: Floats, start: int, end: int, height: float, tolerance: float) -> bool:
@@ -80,58 +100,69 @@ def _runs(lines: Floats, tolerance: float) -> NDArray[np.int64]:
 
 
 def _once(lines: Floats, stopped: NDArray[np.bool_], height: float, tolerance: float) -> NDArray[np.bool_]:
+    """False for each roll-back, and for the way forward again."""
+    kept, count, shortest = np.ones(len(lines), bool), len(lines), round(SHORT_ROLL * height)
+    edges = _runs(lines, tolerance)
+    # From a line, the next may lie as far back as this: several lines, or several runs where the train crept.
+    leaps = np.minimum(edges[(np.searchsorted(edges, np.arange(count), "right") - 3).clip(0)], np.arange(count) - 4)
     # A second scan falls between the lines of the first, so a line is compared with the range of its neighbours.
     column = np.ones((3, 1), np.uint8)
-    lows, highs = cv2.erode(lines, column), cv2.dilate(lines, column)
-    bounds = (lines, lows, highs, 0.25 * tolerance)
-    kept, count, shortest = np.ones(len(lines), bool), len(lines), round(SHORT_ROLL * height)
-    turns = np.union1d(_runs(lines, tolerance)[1:-1], np.flatnonzero(stopped)[3::4])
-    reaches = np.array([_mirror(*bounds, turn, 0)[0] for turn in turns], np.intp)
-    resume = 0
+    given = (lines, cv2.erode(lines, column), cv2.dilate(lines, column), leaps, 0.3 * tolerance)
+    turns = np.union1d(edges[1:-1], np.flatnonzero(stopped)[3::4])
+    reaches = np.array([_mirror(*given, turn, 0)[0] for turn in turns], np.intp)
+    long, resume = reaches - turns >= shortest // 2, 0
     for first in np.flatnonzero(reaches - turns >= shortest):
         start, reach = int(turns[first]), int(reaches[first])
-        around = slice(max(0, start - 6), start + 6)
         rival = (np.abs(turns - start) < shortest) & (reaches > reach + shortest)
-        if start < resume or rival.any() or not (stopped[around].any() or _unique(lines[start:reach], tolerance)):
+        if start < resume or rival.any():
+            continue
+        # With no stop to vouch for it, a mirrored stretch may just be a bogie, or a row of ribs.
+        sure = stopped[max(0, start - 6) : start + shortest].any()
+        if not (sure or (reach - start >= SHORT_TURN * height and _unique(lines[start:reach], tolerance))):
             continue
         if reach == count:  # it is rolling back still
             kept[start:] = False
             break
-        for second in turns[(turns <= reach) & (turns >= start + shortest)][::-1][:12]:
-            end, back = _mirror(*bounds, second, start)
-            if back <= start + 3 or end == count:
+        for second in turns[(long | (reaches == count)) & (turns <= reach + 8) & (turns >= start + shortest)][::-1]:
+            end, back = _mirror(*given, second, start)
+            exact = leaps[leaps[reach]] <= second and leaps[leaps[_mirror(*given, second, 0)[0] - 1]] <= end
+            if (leaps[leaps[back]] <= start or end == count) and (sure or exact):
                 kept[start:end], resume = False, end
                 break
     return kept
 
 
 def _unique(lines: Floats, tolerance: float) -> bool:
-    """Most of these lines are like no other but their neighbours, and they are not all alike."""
+    """A fair share of these lines are like no other but their neighbours, as ribs and plain sides are not."""
     step = max(4, len(lines) // 40)
     picked = lines[::step]
     distances = np.abs(picked[:, None] - lines[None, :: max(1, step // 8)]).mean(axis=2)
     apart = np.abs(np.arange(0, len(lines), step)[:, None] - np.arange(0, len(lines), max(1, step // 8))) > 3 * step
-    return bool(((distances > 1.5 * tolerance) | ~apart).all(axis=1).mean() > 0.5)
+    return bool(((distances > tolerance) | ~apart).all(axis=1).mean() > 0.2)
 
 
 @njit(cache=True, fastmath=True)
-def _mirror(lines: Floats, lows: Floats, highs: Floats, tolerance: float, turn: int, floor: int) -> tuple[int, int]:
+def _mirror(
+    lines: Floats, lows: Floats, highs: Floats, leaps: NDArray, tolerance: float, turn: int, floor: int
+) -> tuple[int, int]:
     """Follow the lines after `turn` backwards through those before it, at any speed, but not below `floor`.
 
     Gives the first line that does not fit, and how far back the others led.
     """
-    latest, earliest = turn - 1, max(floor, turn - 6)  # the earlier lines that the train may now be at
+    latest = earliest = turn - 1  # the earlier lines that the train may now be at
+    fitted = turn
     for index in range(turn, len(lines)):
-        top, bottom = -1, -1
-        for other in range(min(latest, earliest + 64), max(floor, earliest - 4) - 1, -1):
+        top, bottom, lowest = -1, -1, max(floor, leaps[earliest] - 2 * (index - fitted))
+        for other in range(latest, lowest - 1, -1 - (latest - lowest) // 200):
             outside = np.float32(0)
             for band in range(lines.shape[1]):
-                outside += max(lines[index, band] - highs[other, band], lows[other, band] - lines[index, band], 0)
+                ours = max(lines[index, band] - highs[other, band], lows[other, band] - lines[index, band], 0)
+                theirs = max(lines[other, band] - highs[index, band], lows[index, band] - lines[other, band], 0)
+                outside += min(ours, theirs)
             if outside <= tolerance * lines.shape[1]:
                 top, bottom = max(top, other), other
-        if top < 0:
-            return index, earliest
-        latest, earliest = top, bottom
-        if top <= floor + 1:
-            return index + 1, earliest
+        if top >= 0:
+            latest, earliest, fitted = top, bottom, index + 1
+        if index - fitted >= 2 or latest <= floor + 1:
+            return fitted, earliest
     return len(lines), earliest

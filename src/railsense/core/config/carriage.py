@@ -8,7 +8,7 @@ from railsense.core.config.surface import Backend, SurfaceConfig
 
 class CarriageConfig(Section):
     library: str = ""
-    """The folder that `railsense carriage enrol` made. Empty: wagons are counted, and all are `unknown`."""
+    """The folder that `carriage enrol` made. Empty: wagons are counted, and all but the demo's are `unknown`."""
     model: str = ""
     """The component detector's ONNX file. Empty: the library's own, or the shipped one."""
     method: Literal["align", "gmm"] = "align"
@@ -20,7 +20,7 @@ class CarriageConfig(Section):
     sky: Literal["auto", "first", "last"] = "auto"
     """Which pixel of a scan line is highest. `auto` takes the first of a column, and finds the wheels in a row."""
     patience_s: float = Field(default=600.0, gt=0, le=86400)
-    """How long the node waits for the rest of a wagon that has stopped before a camera triggered by distance."""
+    """How long the node waits for the rest of a wagon that has stopped in front of the camera."""
     backend: Backend = "onnxruntime"
     """What runs the detector: `onnxruntime` on the CPU, or `tensorrt` in FP16 on an NVIDIA GPU."""
     threads: int = Field(default=1, ge=1, le=64)

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from railsense.carriage.detector import Detector
 from railsense.carriage.enrol import enrol
-from railsense.carriage.library import VIEWS
+from railsense.carriage.library import LOCK, VIEWS, changing
 from railsense.carriage.sources import wagons_in
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.files import atomic
@@ -50,8 +51,19 @@ def write_pictures(
         (scratch / "labels.json").write_text(json.dumps(coco), encoding="utf-8")
 
 
-def write_library(folder: Path, types: int = RIDER.types, height_px: int = RIDER.height_px) -> None:
-    """Enrol the catalogue's first types. The defaults suit the train that the simulated locomotive meets."""
+def write_demo_library(folder: Path) -> None:
+    """The demo's types as points alone, with no pictures and no copy of the detector: small enough to ship."""
+    detector, rng = Detector(CarriageConfig()), np.random.default_rng(0)
+    with changing(folder) as library:
+        library.index.detector = detector.model.sha256
+        for design, view in product(catalogue()[: RIDER.types], VIEWS):
+            found = detector.landmarks(scan_vehicle(design, view, rng, optics=Optics(RIDER.height_px)).pixels)
+            library.put(design.name, view, found._replace(look=None), "", derived=False)
+    (folder / LOCK).unlink()
+
+
+def write_library(folder: Path, types: int, height_px: int) -> None:
+    """Enrol the catalogue's first types."""
     with tempfile.TemporaryDirectory() as scratch:
         pictures = Path(scratch, "references")
         write_pictures(pictures, catalogue()[:types], height_px, views=("LRAB", "RLAB"))

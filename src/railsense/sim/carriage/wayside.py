@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from railsense.carriage.library import VIEWS
+from railsense.carriage.library import DEMO_FRAME, VIEWS
 from railsense.core.config import Config
 from railsense.core.config.base import Section
 from railsense.core.samples import NS, Pixels
@@ -80,9 +80,9 @@ class Train:
             lines[:, wagons == index] = self._side(index).take(columns.astype(int), axis=1, mode="clip")
         return self._camera.expose(lines)
 
-    def strip(self, stamp_ns: int, places_m: NDArray) -> ScanStrip:
+    def strip(self, stamp_ns: int, places_m: NDArray, frame_id: str = "wayside") -> ScanStrip:
         lines = self.lines(places_m)
-        return ScanStrip(stamp_ns, "wayside", len(lines), len(places_m), "mono8", 0, len(places_m), lines.reshape(-1))
+        return ScanStrip(stamp_ns, frame_id, len(lines), len(places_m), "mono8", 0, len(places_m), lines.reshape(-1))
 
 
 class WaysideSimulation:
@@ -123,4 +123,4 @@ class WaysideRider:
         lines = round(self.STRIP_M * self.train.optics.lines_per_m)
         places_m = self._place_m + self.STRIP_M * np.arange(lines) / lines
         self._place_m += self.STRIP_M
-        return [self.train.strip(motion.stamp_ns, places_m)]
+        return [self.train.strip(motion.stamp_ns, places_m, DEMO_FRAME)]
