@@ -1,5 +1,6 @@
 """Saves the seconds around each slip, slide and alarm."""
 
+import gc
 import threading
 from pathlib import Path
 from queue import Full, Queue
@@ -66,6 +67,7 @@ class EventRecorderNode(RailsenseNode):
             except (OSError, InputError) as error:
                 self._fail(getattr(error, "strerror", None) or str(error))
             del clip  # or it would stay in memory until the next event
+            gc.collect(1)  # a bag's writer leaves cycles, which a quiet process would be slow to find
 
     def _fail(self, cause: str) -> None:
         self._unsaved, self._failure = self._unsaved + 1, f"an event was not saved in {self._store.folder}: {cause}"

@@ -80,7 +80,8 @@ def stop(process: psutil.Popen) -> int:
     try:
         return process.wait(20)
     except psutil.TimeoutExpired:
-        process.kill()
+        for each in (*process.children(recursive=True), process):
+            each.kill()
         return process.wait()
 
 
@@ -89,6 +90,7 @@ def open_rig(offered: Sequence[Topic]) -> Iterator[Rig]:
     """On loopback, and in a domain of its own, so that no running stack takes the trial's signals for real."""
     os.environ |= {"RAILSENSE_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(215 + os.getpid() % 18)}
     confine()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # in the background it is ignored, also by our children
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="railsense-trial-")))
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)

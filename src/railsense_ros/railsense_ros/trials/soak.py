@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count, cycle
+from itertools import count, cycle, groupby, takewhile
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -75,16 +75,13 @@ def plan(seconds: float) -> list[Step]:
 def _laps(lap: Sequence[Any], steps: Sequence[Step], seconds: float) -> Iterator[tuple[int, Any]]:
     """The same drive again and again, with the stamps going on and the faults in their places."""
     epoch_ns, lap_ns = time.time_ns(), lap[-1].stamp_ns
-    for start_ns in count(0, lap_ns):
-        moved = ((start_ns + sample.stamp_ns, sample) for sample in lap)
-        arrivals: Iterator[tuple[int, Any]] = ((at, sample._replace(stamp_ns=epoch_ns + at)) for at, sample in moved)
-        for start_s, name in steps:
-            if name in SENSOR_FAULTS and -LASTING_S < (offset_s := start_s - start_ns / NS) < lap_ns / NS:
-                arrivals = inject(arrivals, name, offset_s, offset_s + LASTING_S)
-        for at_ns, sample in arrivals:
-            if at_ns > seconds * NS:
-                return
-            yield at_ns, sample
+    clean = ((start_ns + sample.stamp_ns, sample) for start_ns in count(0, lap_ns) for sample in lap)
+    stamped = ((at_ns, sample._replace(stamp_ns=epoch_ns + at_ns)) for at_ns, sample in clean)
+    within = takewhile(lambda pair: pair[0] <= seconds * NS, stamped)
+    # Each slot opens with a clean second, which gives a frozen sensor its value.
+    for slot, arrivals in groupby(within, lambda pair: int((pair[0] / NS - FIRST_S + 1) // SPACING_S)):
+        faulty = 0 <= slot < len(steps) and steps[slot].name in SENSOR_FAULTS
+        yield from inject(arrivals, steps[slot].name, 1, 1 + LASTING_S) if faulty else arrivals
 
 
 def _recordings(folder: Path) -> dict[Path, bytes]:
