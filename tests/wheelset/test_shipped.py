@@ -56,7 +56,13 @@ def test_coarse_encoders_give_unknown(bits):
 
 def test_signals_that_are_no_twist_give_unknown():
     rng = np.random.default_rng(0)
-    rows = [np.full(100, 1e-3), np.full(100, np.inf), np.r_[np.nan, np.full(99, 1e-3)], np.linspace(0, 0.01, 100)]
+    rows = [
+        np.full(100, 1e-3),
+        3.8e-4 + 1e-6 * rng.random(100),
+        np.full(100, np.inf),
+        np.r_[np.nan, np.full(99, 1e-3)],
+        np.linspace(0, 0.01, 100),
+    ]
     rows += [*rng.normal(1e-3, 1e-3, (30, 100)), *rng.normal(0.02, 1e-5, (5, 100)), *rng.normal(0, 1e300, (5, 100))]
     answers = answer(Windows.of(rows))
     assert set(answers.names) == {"unknown"} and not answers.confidence.any() and not answers.alarm.any()

@@ -109,9 +109,9 @@ PARTS = {"few-labels": few_labels, "shipped": shipped, "alarm": alarms, "methods
 
 
 def main(
-    parts: Annotated[list[str] | None, typer.Argument(help=f"Any of: {', '.join(PARTS)}.")] = None, seed: int = 5000
+    parts: Annotated[list[str] | None, typer.Argument(help=f"Any of: {', '.join(PARTS)}.")] = None, seed: int = 6000
 ) -> None:
-    """Print a table for each part, in %. Nothing was tuned on seeds from 5000 up. `methods` needs torch."""
+    """Print a table for each part, in %. Nothing was tuned on seeds from 6000 up. `methods` needs torch."""
     for part in parts or PARTS:
         print(f"\n{PARTS[part].__doc__}\n")
         for number, row in enumerate(PARTS[part](seed)):

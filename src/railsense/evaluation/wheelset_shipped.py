@@ -1,4 +1,4 @@
-"""Makes the shipped twist model: `python -m railsense.evaluation.wheelset_shipped [MODEL]`. About three minutes."""
+"""Makes the shipped twist model: `python -m railsense.evaluation.wheelset_shipped [MODEL]`. About four minutes."""
 
 import sys
 from itertools import product

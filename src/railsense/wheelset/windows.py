@@ -11,6 +11,7 @@ from railsense.wheelset.classes import UNLABELLED
 PERIOD_S = 0.0063
 LENGTH = 100
 WINDOW_S = PERIOD_S * LENGTH
+ROUNDING_RAD = 2e-6  # of two angles saved with six decimals
 MAX_TWIST_RAD = 0.2  # an axle would have broken
 
 Floats = NDArray[np.float64]
@@ -65,13 +66,11 @@ class Windows(NamedTuple):
 
 
 def resolution_rad(twist_rad: Floats) -> Floats:
-    """For each row, the step between its levels: 0 if the readings seldom repeat, infinite if they never change."""
+    """For each row, the least step between its levels: 0 if too fine to tell, infinite if it never changes."""
     with np.errstate(invalid="ignore", over="ignore"):
         gaps = np.diff(np.sort(twist_rad, axis=1), axis=1)
-    same = gaps < 2e-6  # the rounding of a saved table
-    step_rad = np.where(same, np.inf, gaps).min(axis=1)
-    stepped = (same.mean(axis=1) > 0.25) & np.isfinite(step_rad)
-    return np.where(gaps.any(axis=1), np.where(stepped, step_rad, 0.0), np.inf)
+        step_rad = np.where(gaps < ROUNDING_RAD, np.inf, gaps).min(axis=1)
+        return np.where((gaps.sum(axis=1) >= ROUNDING_RAD) & np.isinf(step_rad), 0.0, step_rad)
 
 
 def wrapped(angle_rad: Floats) -> Floats:

@@ -12,7 +12,7 @@ from railsense.wheelset.judge import ANY_RINGING_HZ, torque_mismatch
 from railsense.wheelset.windows import Floats, Ints, Windows
 
 STEP_18_BITS_RAD = math.tau / 2**18
-DISTANCE_RANGE = (1.6, 2.3)
+DISTANCE_RANGE = (1.9, 2.3)
 MIN_REACH = 3.0
 MAX_KNOWN = 2000
 MAX_CHECKED = 4000
@@ -55,7 +55,7 @@ def signal_limits(windows: Windows, found: Floats, fold: Ints) -> dict[str, Any]
     return {
         "distance": float(np.clip(distance, *DISTANCE_RANGE)),
         "step_rad": 1.5 * max(step_rad, STEP_18_BITS_RAD),
-        "flat_allowed": bool(flat.mean() > 0.05),
+        "flat_allowed": bool(flat.mean() > 0.01),
         "speed_m_s": (0.75 * speeds.min(), 1.3 * speeds.max()) if len(speeds) else (2.0, 150.0),
         "ringing_hz": tuple(np.nanquantile(ringing, [0.02, 0.98]) * [0.96, 1.04]) if rings else ANY_RINGING_HZ,
         # Nothing is worse than C7, so it needs no floor.
