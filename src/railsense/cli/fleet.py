@@ -1,8 +1,6 @@
 """`railsense fleet`: many recordings become one low-adhesion map."""
 
-import signal
 from collections import Counter
-from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -38,9 +36,7 @@ def fleet(
     from railsense.fleet.job import run_fleet
 
     settings = configure(config, columns=column, topics=topic)
-    with ExitStack() as stack, progress("Replaying") as advance:
-        # Stopped by a service manager, close the cluster as for Ctrl-C.
-        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
+    with progress("Replaying") as advance:
         outcomes, hotspots, report = run_fleet(
             recordings, output, settings, scheduler=scheduler, workers=workers, only_named=only, progress=advance
         )

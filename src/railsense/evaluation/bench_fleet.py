@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -33,13 +33,13 @@ RESULTS = ("hotspots.csv", "hotspots.geojson", "history.csv", "track.csv", "map.
 class Cost(NamedTuple):
     wall_s: float
     cpu_s: float  # of the command and the workers that it started
-    peak_mb: int  # of the largest of those processes
+    peak_mb: int  # of those processes together
 
 
 def write_fleet(folder: Path, runs: int, length_m: float, config: Config) -> list[Path]:
     """One fresh run at 100 Hz, as if made again every hour."""
     track, patches = Track.straight(length_m), [Patch(length_m / 2, 120, "oil")]
-    driver = [{"seconds": 3}, {"seconds": 1, "action": "traction", "notch": 0.5}]
+    driver: list[Row] = [{"seconds": 3}, {"seconds": 1, "action": "traction", "notch": 0.5}]
     trip = Trip(secrets.randbelow(10**6), driver, start_s=1_760_000_000, rate_hz=100)
     paths = [folder / f"run-{number}.csv" for number in range(runs)]
     write_log(drive(track, patches, trip, config), paths[0], len(config.vehicle.axle_positions_m))
@@ -51,14 +51,22 @@ def write_fleet(folder: Path, runs: int, length_m: float, config: Config) -> lis
 
 
 def call(paths: Sequence[Path], output: Path, *options: object) -> Cost:
+    import psutil  # comes with Dask
+
     arguments = ["fleet", *paths, "-o", output, "--config", paths[0].parent / "config.yaml", *options]
-    start_s = time.perf_counter()
-    with subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
-        said = run.stderr.read() if run.stderr else b""
-        _, status, usage = os.wait4(run.pid, 0)
-    if status or b"failed" in said:
+    start_s, before, peak_bytes = time.perf_counter(), os.times(), 0
+    with psutil.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
+        while True:  # the kernel's own peak for a child starts at its parent's, so it is sampled
+            try:
+                said = run.communicate(timeout=0.25)[1]
+                break
+            except subprocess.TimeoutExpired:
+                with suppress(psutil.NoSuchProcess):
+                    family = (run, *run.children(recursive=True))
+                    peak_bytes = max(peak_bytes, sum(each.memory_info().rss for each in family))
+    if run.returncode or b"failed" in said:
         raise RuntimeError(said.decode())
-    return Cost(time.perf_counter() - start_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024)
+    return Cost(time.perf_counter() - start_s, sum(os.times()[2:4]) - sum(before[2:4]), round(peak_bytes / 1e6))
 
 
 @contextmanager
@@ -88,7 +96,7 @@ def separate_cluster(workers: int) -> Iterator[tuple[str, list[subprocess.Popen[
 def _rows(costs: dict[str, Cost]) -> list[Row]:
     rows = timed_rows({name: [1000 * cost.wall_s] for name, cost in costs.items()})
     return [
-        row | {"CPU, s": cost.cpu_s, "largest process, MB": cost.peak_mb}
+        row | {"CPU, s": cost.cpu_s, "all processes, MB": cost.peak_mb}
         for row, cost in zip(rows, costs.values(), strict=True)
     ]
 
@@ -127,7 +135,7 @@ def growth(config: Config, warn: Callable[[str], None], runs: int = 4) -> list[R
 
 
 def main(
-    runs: int = 24,
+    runs: int = 28,
     separate: Annotated[bool, typer.Option(help="Start a scheduler and workers as processes of their own.")] = False,
 ) -> None:
     print(*map(json.dumps, workers(Config(), print, runs, separate)), sep="\n")

@@ -21,7 +21,10 @@ LOOPBACK = "127.0.0.1"
 CONNECT_S, STOP_S = 10, 0.5
 ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "POLARS_MAX_THREADS")
 LOCAL_SETTINGS = {
-    "distributed.worker.profile.enabled": False,  # it interrupts the replay a hundred times a second
+    # Dask's watch on itself would interrupt the replay over a hundred times a second.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "5s",
     "distributed.nanny.pre-spawn-environ": {"MALLOC_TRIM_THRESHOLD_": 65536, "PYTHONHASHSEED": 6640}
     | dict.fromkeys(ONE_THREAD, 1),
 }

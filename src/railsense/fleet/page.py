@@ -94,6 +94,7 @@ def _map(
         nodes = np.r_[start : end - 1 : stride, end - 1]
         return track.latitude[nodes], track.longitude[nodes], text
 
+    _add_grease(chart, grease)  # broad, and underneath
     lines = [(line.first, line.first + len(line)) for line in track.network.lines]
     chart.lines("no evidence", (drawn(*line, "no evidence") for line in lines), "#c3cad2", 2)
     worse = np.fmin(track.mu_max[::2], track.mu_max[1::2])
@@ -106,7 +107,6 @@ def _map(
             if 2 * (end - start) >= stride
         ]
         chart.lines(name, pieces, colour, 4)
-    _add_grease(chart, grease)
     courses = [hotspot.stretch.courses[0] // 2 for hotspot in hotspots[:MAX_ROWS]]
     texts = [f"{row['hotspot']}: {row['mu_max']:.2f} over {row['length_m']} m, {row['runs']} runs" for row in rows]
     stretches = [

@@ -53,10 +53,11 @@ def repeats(signatures: Sequence[Any], samples: Sequence[int]) -> Iterator[tuple
     firsts, kept = np.array([rows[FIXES] for rows in signatures]), np.ones(len(signatures), bool)
     for index, rows in enumerate(signatures):
         # Logs without a date all start at zero, so there may be thousands to sift.
-        for other in np.flatnonzero(kept[:index] & (abs(firsts[:index] - firsts[index]) <= MARK_TOLERANCE).all(axis=1)):
+        alike = (abs(firsts[:index] - firsts[index]) <= MARK_TOLERANCE).all(axis=1)
+        for other in np.flatnonzero(kept[:index] & alike).tolist():
             if _is_part_of(rows, signatures[other], equally_long=samples[index] == samples[other]):
                 kept[index] = False
-                yield index, int(other)
+                yield index, other
                 break
 
 
