@@ -7,6 +7,7 @@ import numpy as np
 
 from railsense.core.samples import SURFACES, Pixels
 from railsense.sim.camera import RailCamera
+from railsense.sim.camera.clutter import timber
 from railsense.surface.ingest.geometry import Floats, Head
 
 Scene = tuple[Pixels, Floats]  # a picture, and 1 where it shows rail head
@@ -25,10 +26,10 @@ def scenes(seed: int) -> Iterator[Scene]:
         if rng.random() < (0.7 if index else 0.15):
             yield frame, camera.head_mask().astype(np.float32) / 255
         for _ in range(1 if index else 2):
-            picture, mask = _reshaped(rng, frame, square)
+            picture, mask = _reshaped(rng, frame, square, with_rail=rng.random() > 0.12)
             yield _developed(rng, picture), mask
-    for _ in range(3):
-        picture = _developed(rng, _clutter(rng))
+    for bare in (_clutter(rng), _clutter(rng), _clutter(rng), *(_sleeper(rng, frame, square) for _ in range(2))):
+        picture = _developed(rng, bare)
         yield picture, np.zeros(picture.shape[:2], np.float32)
 
 
@@ -48,7 +49,7 @@ def _reach(square: Head, frame: Pixels, across: float, along: float) -> float:
     return float(0.1 * np.cumprod(((points > 0) & (points < frame.shape[1::-1])).all(axis=1)).sum())
 
 
-def _reshaped(rng: np.random.Generator, frame: Pixels, square: Head) -> Scene:
+def _reshaped(rng: np.random.Generator, frame: Pixels, square: Head, *, with_rail: bool) -> Scene:
     """The same track from another height and angle, with more or less of the foot in view, a second rail, or none."""
     width, height = SHAPES[rng.integers(len(SHAPES))]
     head_px = _size(rng, 7, 45) if rng.random() < 0.4 else _size(rng, 45, 260)
@@ -62,7 +63,7 @@ def _reshaped(rng: np.random.Generator, frame: Pixels, square: Head) -> Scene:
     span_px = abs(cos) * width + abs(sin) * height if min(abs(cos), abs(sin)) < 0.2 else min(width, height)
     u = (u / depth - rng.uniform(-0.33, 0.33) * (span_px - head_px)) / head_px
     v = v / depth / head_px
-    if rng.random() < 0.12:
+    if not with_rail:
         u += 100
     elif head_px < 16 and rng.random() < 0.6:
         u = np.abs(u + 10) - 10
@@ -105,6 +106,19 @@ def _reshaped(rng: np.random.Generator, frame: Pixels, square: Head) -> Scene:
         out = np.abs(cos * x + sin * y) / span_px * 2
         lit *= ((1 - rng.uniform(0, 0.9) * out**2).clip(0) * ((out < rng.uniform(0.85, 1)) | mask))[..., None]
     return lit.clip(0, 255).astype(np.uint8), mask.astype(np.float32)
+
+
+def _sleeper(rng: np.random.Generator, frame: Pixels, square: Head) -> Pixels:
+    """No rail, but a timber sleeper in the ballast, so near that a plank of it is as wide as a head."""
+    picture = _reshaped(rng, frame, square, with_rail=False)[0]
+    height, width = picture.shape[:2]
+    plank_px = _size(rng, 15, 130)
+    wood = timber(rng, (max(width, height), round(plank_px * rng.uniform(3, 9))), plank_px)
+    degrees = rng.uniform(0, 180) if rng.random() < 0.4 else 90 * rng.integers(2) + rng.normal(0, 4)
+    middle = np.array(wood.shape[1::-1]) / 2
+    turn = cv2.getRotationMatrix2D(middle.tolist(), degrees, 1.2)
+    turn[:, 2] += rng.uniform(0.25, 0.75, 2) * (width, height) - middle
+    return np.asarray(cv2.warpAffine(wood, turn, (width, height), picture, borderMode=cv2.BORDER_TRANSPARENT))
 
 
 def _grain(rng: np.random.Generator, shape: tuple[int, ...], cell_px: float) -> Floats:

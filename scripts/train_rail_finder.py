@@ -20,6 +20,7 @@ from railsense.surface.ingest.profile import FEATURES, candidates, thumbnail
 FIRST_SEED = 1_000_000  # tests and published figures use lower seeds
 CHANNELS = 24
 BATCH = 32
+KEPT_SHARE = 0.3  # of the starting weights: a short training alone forgets some covered heads
 
 
 def examples(seed: int) -> list[Floats]:
@@ -63,12 +64,14 @@ def batch(rng: np.random.Generator, chosen: list[Floats]) -> tuple[torch.Tensor,
     return torch.from_numpy(features), torch.from_numpy(((share - 0.4) / 0.5).clip(0, 1))
 
 
-def train(data: list[Floats], steps: int) -> Network:
+def train(data: list[Floats], steps: int, start: Path | None) -> Network:
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     rng, network = np.random.default_rng(0), Network()
+    if start:
+        load(network, start, 1)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=steps, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3 if start else 6e-3, total_steps=steps, pct_start=0.1)
     widths = np.array([one.shape[1] for one in data])
     for _ in track(range(steps), "Training"):
         alike = np.flatnonzero(np.abs(widths / rng.choice(widths) - 1) < 0.12)
@@ -81,7 +84,18 @@ def train(data: list[Floats], steps: int) -> Network:
         nn.utils.clip_grad_norm_(network.parameters(), 0.5)
         optimiser.step()
         schedule.step()
+    if start:
+        load(network, start, KEPT_SHARE)
     return network
+
+
+@torch.no_grad()
+def load(network: Network, path: Path, share: float) -> None:
+    """Move the weights that share of the way to the stored ones."""
+    with np.load(path, allow_pickle=False) as stored:
+        for k, layer in enumerate(network.layers):
+            layer.weight.lerp_(torch.from_numpy(stored[f"weight_{k}"]).unflatten(1, (-1, layer.in_channels)).mT, share)
+            layer.bias.lerp_(torch.from_numpy(stored[f"bias_{k}"]), share)
 
 
 def store(network: Network, path: Path) -> None:
@@ -97,13 +111,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cameras", type=int, default=700)
     parser.add_argument("--steps", type=int, default=8000)
+    parser.add_argument("--seed", type=int, default=FIRST_SEED, help="the first camera's")
+    parser.add_argument("--start", type=Path, help="weights to train further")
     parser.add_argument("-o", "--output", type=Path, default=WEIGHTS)
     options = parser.parse_args()
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
-    seeds = range(FIRST_SEED, FIRST_SEED + options.cameras)
+    seeds = range(options.seed, options.seed + options.cameras)
     data = [example for seed in track(seeds, "Rendering") for example in examples(seed)]
-    store(train(data, options.steps), options.output)
+    store(train(data, options.steps, options.start), options.output)
 
 
 if __name__ == "__main__":

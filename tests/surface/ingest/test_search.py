@@ -113,7 +113,6 @@ def test_real_pictures_with_nothing_to_judge_are_refused(shared, photos):
     assert patches("ballast", ground(photo for photo in photos if photo[0] not in TIMBER)) <= 0.05
 
 
-@pytest.mark.xfail(strict=True, reason="from close by, a plank between two straight cracks passes for a rail head")
 def test_bare_timber_sleepers_are_refused(photos):
     assert patches("timber sleepers", ground(photo for photo in photos if photo[0] in TIMBER)) <= 0.05
 

@@ -16,7 +16,7 @@ from railsense.core.samples import SURFACES, UNKNOWN, Pixels
 from railsense.recordings.encodings import FrameView
 from railsense.recordings.pictures import write_png
 from railsense.sim.camera.camera import RailCamera
-from railsense.sim.camera.clutter import clutter
+from railsense.sim.camera.clutter import clutter, timber
 from railsense.sim.camera.paint import Field, blur
 from railsense.sim.camera.view import HEAD_WIDTH_M
 from railsense.surface.ingest import PATCH_COLUMNS, PATCH_ROWS, extract_patch
@@ -28,6 +28,15 @@ SIZES = ((640, 360), (640, 480), (960, 540), (960, 720), (1280, 720))
 USUAL_EVERY = 10  # runs; these have the simulator's own camera
 MAX_PICTURES = 2_000_000
 MAX_SPEED_M_S = 33.0  # an HXD1's 120 km/h
+NEGATIVES = {
+    "clutter": 0.2,
+    "timber": 0.15,
+    "beside": 0.2,
+    "across": 0.07,
+    "blurred": 0.06,
+    "dark": 0.25,
+    "burnt": 0.07,
+}
 
 
 class Run:
@@ -68,9 +77,9 @@ class Run:
     def negative(self) -> Pixels:
         """A patch that shows no rail head, or one whose state cannot be told."""
         rng = self._rng
-        kind = rng.choice(
-            ["clutter", "beside", "across", "blurred", "dark", "burnt"], p=[0.24, 0.26, 0.08, 0.07, 0.27, 0.08]
-        )
+        kind = rng.choice(list(NEGATIVES), p=list(NEGATIVES.values()))
+        if kind == "timber":
+            return enhance(timber(rng, (PATCH_ROWS, PATCH_COLUMNS), PATCH_COLUMNS * rng.uniform(0.3, 0.8)))
         if kind == "clutter":
             return enhance(clutter(rng, (PATCH_ROWS, PATCH_COLUMNS)))
         if kind in ("dark", "burnt"):

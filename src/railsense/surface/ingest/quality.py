@@ -18,7 +18,7 @@ NARROW = "rail too narrow"
 
 _DARK_LEVEL = 24
 _CLIPPED_LEVEL = 250
-_SOFT = 0.29  # the share of an edge's height that it climbs in one step, when blurred with a sigma of 1.4 steps
+_SOFT = 0.27  # the share of an edge's height that it climbs in one step, when blurred with a sigma of 1.5 steps
 _FAINT = 0.11  # the least step, as a share of the brightness, that counts as an edge
 _CLOSE_UP_PX = 240
 _MARGIN = 16  # samples beside the head, so that both of its edges are in view
@@ -78,7 +78,7 @@ def rail_fault(sections: Pixels, head_width_px: float) -> str:
     fine = _steps(grey, lag)
     soft = fine < _SOFT * _steps(grey, 6 * lag)
     if head_width_px > _CLOSE_UP_PX:  # there, half a step is already several pixels
-        soft |= _steps(grey, 1) < 0.9 * _SOFT * _steps(grey, 6)
+        soft |= _steps(grey, 1) < 0.96 * _SOFT * _steps(grey, 6)
     if np.count_nonzero(soft) > 0.85 * len(grey):
         return BLUR
     # Every section crosses the rail's edges. Where one shows none, a film, a splash or a flare lies over it.

@@ -15,7 +15,7 @@ from railsense.surface.ingest.profile import LINE, ROUGH, candidates, profile, t
 
 MIN_ODDS = 1.5
 SURE_ODDS = 6.0
-_CLEAR_LINE = 1.7
+_CLEAR_LINE, _BOLD_LINE = 1.7, 2.0
 _STRIP_ASPECT = 2.2
 
 
@@ -73,7 +73,9 @@ def _band(features: Floats) -> tuple[float, float, float] | None:
             continue
         # A rail has a straight edge on each side. Cover can hide those of the head, but then the foot's lie near.
         line = features[LINE]
-        straight = min(line[max(before - width, 0) : middle + 1].max(), line[middle : last + width].max(), _CLEAR_LINE)
+        weak, strong = sorted([line[max(before - width, 0) : middle + 1].max(), line[middle : last + width].max()])
+        # From aside, the head hides the foot's far edge. A bold near one makes up for that.
+        straight = min(weak + max(strong - _BOLD_LINE, 0), _CLEAR_LINE)
         score = float(np.percentile(odds[before + 1 : last + 1], 75) - 3 * (_CLEAR_LINE - straight))
         if score > (best[2] if best else MIN_ODDS):
             best = *_edges(odds, before, last), score
