@@ -34,12 +34,9 @@ def train(
             dataset = load_dataset(folder, settings, (config or Config()).camera, warn, progress)
         job = start_job(dataset, settings, warn, bar, checkpoints)
         fitted = fit_recipe(job, settings)
-        deployed, card = _calibrated(job, fitted, settings, folder)
-        graph = to_onnx(deployed, dataset.preprocessing, ["logits", "novelty"])
-        write_model(graph, card, scratch)
-        scores = _test(job, SurfaceModel(SurfaceConfig(model=str(scratch))))
-        card = card.model_copy(update={"confusion": tuple(map(tuple, scores.confusion()[:-1].tolist()))})
-        write_model(graph, card, scratch)
+        if not fitted.validation_logits.isfinite().all():
+            raise InputError(f"{folder}: training diverged; try a lower --learning-rate")
+        card, scores = write_tested(job, fitted, settings, scratch, {})
     for phase in ("teacher-generator", "teacher", "model-generator", "model", "head"):
         (checkpoints / f"{phase}.safetensors").unlink(missing_ok=True)
     with suppress(OSError):  # anything else in there is the user's
@@ -47,11 +44,22 @@ def train(
     return Trained(card, scores, fitted.history, dataset)
 
 
+def write_tested(
+    job: Job, fitted: Fitted, settings: Settings, path: Path, provenance: dict[str, str]
+) -> tuple[ModelCard, Scores]:
+    """Calibrate and write the model, score that file on the test split, and write it again with the counts."""
+    deployed, card = _calibrated(job, fitted, settings, provenance)
+    graph = to_onnx(deployed, job.dataset.preprocessing, ["logits", "novelty"])
+    write_model(graph, card, path)
+    scores = _test(job, SurfaceModel(SurfaceConfig(model=str(path))))
+    card = card.model_copy(update={"confusion": tuple(map(tuple, scores.confusion()[:-1].tolist()))})
+    write_model(graph, card, path)
+    return card, scores
+
+
 @torch.no_grad()
-def _calibrated(job: Job, fitted: Fitted, settings: Settings, folder: Path) -> tuple[Deployed, ModelCard]:
+def _calibrated(job: Job, fitted: Fitted, settings: Settings, provenance: dict[str, str]) -> tuple[Deployed, ModelCard]:
     dataset, logits, classes = job.dataset, fitted.validation_logits.cpu(), len(job.dataset.classes)
-    if not logits.isfinite().all():
-        raise InputError(f"{folder}: training diverged; try a lower --learning-rate")
     reseed(settings.seed)
     known = fitted.train.labels < classes
     novelty = Novelty(fitted.train.inputs[known], fitted.train.labels[known])
@@ -70,6 +78,7 @@ def _calibrated(job: Job, fitted: Fitted, settings: Settings, folder: Path) -> t
             "pictures_sha256": dataset.sha256,
             "hardware": torch.cuda.get_device_name() if job.device.type == "cuda" else "CPU",
             "torch": str(torch.__version__),
+            **provenance,
         },
         credit=fitted.credit,
     )
