@@ -84,7 +84,7 @@ def _add(library: Library, describer: Describer, wagon: Wagon, kind: str, view: 
 def _warn_of_twins(library: Library, added: list[str], warn: Warn) -> None:
     matcher, told = Matcher(library.references.values()), set()
     for entry, landmarks in (library.references[name] for name in added):
-        for score, (other, _), _ in () if entry.derived else matcher.fits(landmarks._replace(look=None)):
+        for score, (other, _), *_ in () if entry.derived else matcher.fits(landmarks._replace(look=None)):
             pair = frozenset((entry.type, other.type))
             if score >= ALIKE and len(pair) == 2 and pair not in told:
                 told.add(pair)

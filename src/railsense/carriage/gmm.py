@@ -18,10 +18,12 @@ Floats = NDArray[np.float64]
 
 def register(scan: Landmarks, reference: Landmarks) -> tuple[float, Warp]:
     """The match ratio, and the warp."""
-    ours, theirs = (np.ascontiguousarray(marks.points[:, 0]) for marks in (scan, reference))
+    # The method has no weights, so doubtful detections are left out, as a detector's threshold would leave them.
+    seen, known = (one.points[one.points[:, 2] >= one.points[:, 2].max() / 2] for one in (scan, reference))
+    ours, theirs = np.ascontiguousarray(seen[:, 0]), np.ascontiguousarray(known[:, 0])
     weights = _fit(ours, theirs)
     moved = ours + _basis(ours, theirs) @ weights
-    distances = np.hypot(moved[:, None] - theirs, scan.points[:, 1:2] - reference.points[:, 1])
+    distances = np.hypot(moved[:, None] - theirs, seen[:, 1:2] - known[:, 1])
     places = np.linspace(0, scan.width, SAMPLES)
     warp = Warp(places, np.maximum.accumulate(places + _basis(places, theirs) @ weights))
     return float((distances.min(axis=1) < TAU).mean()), warp  # equations 8 and 9

@@ -15,7 +15,8 @@ MIN_SCORE = {"align": 0.6, "gmm": gmm.GAMMA}
 SHORTLIST = 12  # references that are looked at closely
 HOPELESS = 0.25  # one whose points score so much less than a good match's is not
 MIN_POINTS = 3
-TIE = 0.012  # less than one component in forty
+TIE = 0.02  # of the points' score: less than one component in fifty
+LOOK_TIE = 0.06  # of the whole score, which dirt and light move more
 LOOK_RANGE = (0.0, 0.8)  # the correlations that score 0 and 1
 ENOUGH_POINTS = 15.0  # with this weight of components, they count as much as the look
 
@@ -24,6 +25,7 @@ class Fit(NamedTuple):
     score: float
     reference: Reference
     warp: Warp
+    points_score: float
 
 
 class Verdict(NamedTuple):
@@ -62,13 +64,14 @@ class Matcher:
         entry = best.reference.entry
         if best.score < self.min_score:
             return Verdict(UNKNOWN, score=best.score, reason="fits no reference", fit=best)
-        ties = tuple(fit.reference.entry.name for fit in others if fit.score >= best.score - TIE)
+        close = (fit for fit in others if fit.score >= best.score - LOOK_TIE)
+        ties = tuple(fit.reference.entry.name for fit in close if fit.points_score >= best.points_score - TIE)
         return Verdict(entry.type, entry.view, best.score, ties, fit=best)
 
 
 def _fit(register: Callable[[Landmarks, Landmarks], tuple[float, Warp]], scan: Landmarks, reference: Reference) -> Fit:
     score, warp = register(scan, reference.landmarks)
-    return Fit(score, reference, warp)
+    return Fit(score, reference, warp, score)
 
 
 def _with_look(scan: Landmarks, fit: Fit) -> Fit:
@@ -81,4 +84,4 @@ def _with_look(scan: Landmarks, fit: Fit) -> Fit:
     weight = (scan.points[:, 2].sum() + theirs.points[:, 2].sum()) / 2
     share = weight / (weight + ENOUGH_POINTS)
     look_score = float(np.interp(correlation, LOOK_RANGE, (0, 1)))
-    return Fit(float(share * score + (1 - share) * look_score), reference, path)
+    return Fit(float(share * score + (1 - share) * look_score), reference, path, score)

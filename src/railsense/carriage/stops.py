@@ -67,12 +67,13 @@ def steady(picture: NDArray, height: float, background: Floats | None = None) ->
 
 
 def _hastened(lines: Floats, slowed: NDArray, train: NDArray, tolerance: float) -> NDArray[np.bool_]:
-    """Around a stop, a run of like lines is cut to the length that is usual for this train."""
+    """Around a stop, a run of like lines that is twice the usual length for this train is cut to that length."""
     lengths = np.diff(edges := _runs(lines, tolerance))
     usual = np.repeat(lengths, lengths)[train & ~slowed]
     if not len(usual):
         return np.ones(len(lines), bool)
-    return ~slowed | (np.arange(len(lines)) - np.repeat(edges[:-1], lengths) < np.percentile(usual, 80))
+    limit, place = np.percentile(usual, 60), np.arange(len(lines)) - np.repeat(edges[:-1], lengths)
+    return ~slowed | (place < limit) | (np.repeat(lengths, lengths) <= 2 * limit)
 
 
 def _same_scenery(lines: Floats, background: Floats) -> NDArray[np.bool_]:

@@ -23,7 +23,7 @@ from railsense.core.config import Config
 from railsense.evaluation.carriage_cases import points, references
 from railsense.sim.carriage.camera import scan_vehicle
 from railsense.sim.carriage.dataset import write_library
-from railsense.sim.carriage.designs import Design, catalogue, near_twin
+from railsense.sim.carriage.designs import Design, catalogue, near_twin, symmetric
 from railsense.sim.carriage.vehicle import Optics
 from railsense.sim.carriage.wayside import WaysideScenario, WaysideSimulation
 
@@ -92,6 +92,13 @@ def pictures() -> None:
         _right(Matcher(known, "gmm"), catalogue(), partial(scanned, distortion=0.15), 1),
     )
     _open_set(matcher, partial(scanned, distortion=0.15), 3, rng)
+    even = [symmetric(design) for design in catalogue()[:10]]
+    ties = Matcher(references(even, partial(scanned, distortion=0.0)))
+    _report(
+        "  symmetric wagons, all four views tied",
+        (len(ties.match(scanned(*case, 0.3)).ties) == 3 for case in product(even, VIEWS)),
+    )
+    _report("  other wagons, no tie", (not matcher.match(scanned(one, "RLBA", 0.3)).ties for one in catalogue()))
     scans = (scan_vehicle(design, "LRAB", rng, 0.3, SMALL) for design in catalogue())
     print("  detector:", detection_scores([(detector.detect(pixels), boxes) for pixels, boxes in scans]))
 
