@@ -58,7 +58,7 @@ def test_signals_that_are_no_twist_give_unknown():
     rng = np.random.default_rng(0)
     rows = [
         np.full(100, 1e-3),
-        3.8e-4 + 1e-6 * rng.random(100),
+        3.8e-4 + 1e-6 * rng.integers(-1, 2, 100),
         np.full(100, np.inf),
         np.r_[np.nan, np.full(99, 1e-3)],
         np.linspace(0, 0.01, 100),

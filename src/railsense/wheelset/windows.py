@@ -70,7 +70,8 @@ def resolution_rad(twist_rad: Floats) -> Floats:
     with np.errstate(invalid="ignore", over="ignore"):
         gaps = np.diff(np.sort(twist_rad, axis=1), axis=1)
         step_rad = np.where(gaps < ROUNDING_RAD, np.inf, gaps).min(axis=1)
-        return np.where((gaps.sum(axis=1) >= ROUNDING_RAD) & np.isinf(step_rad), 0.0, step_rad)
+    varies = (gaps > 1e-10).sum(axis=1) > 2  # rounding alone makes three levels at most
+    return np.where(varies & np.isinf(step_rad), 0.0, step_rad)
 
 
 def wrapped(angle_rad: Floats) -> Floats:

@@ -40,7 +40,7 @@ def perceptron(inputs: Floats, labels: Ints, seed: int, alpha: float = 0.02) -> 
     scaler = StandardScaler().fit(inputs)
     x, y = scaler.transform(inputs[labels != UNLABELLED]), labels[labels != UNLABELLED]
     if len(y) < FEW_LABELS:
-        learner = MLPClassifier((24,), solver="lbfgs", alpha=0.03, max_iter=150, random_state=seed)
+        learner = MLPClassifier((24,), solver="lbfgs", alpha=0.1, max_iter=150, random_state=seed)
     else:
         batch = min(max(len(y) // 50, 64), 512)
         learner = MLPClassifier((48, 48), alpha=alpha, batch_size=batch, max_iter=60, random_state=seed)
@@ -50,10 +50,18 @@ def perceptron(inputs: Floats, labels: Ints, seed: int, alpha: float = 0.02) -> 
     return _as_network(scaler, learner.coefs_, learner.intercepts_, learner.classes_)
 
 
+def level_and_track(inputs: Floats, labels: Ints, seed: int) -> Network:
+    """Short of the limit, the mean is a floor under the friction, and the slow part says how near the floor it is."""
+    columns = [LEVEL, NAMES.index("slow")]
+    first, *rest = perceptron(inputs[:, columns], labels, seed).layers
+    return Network((first._replace(weight=np.eye(inputs.shape[1])[:, columns] @ first.weight), *rest))
+
+
 CANDIDATES: dict[str, Learner] = {
     "mean twist": level_alone,
     "mean twist and mode": level_and_mode,
     "linear": linear,
+    "mean twist and track": level_and_track,
     "perceptron": perceptron,
 }
 
