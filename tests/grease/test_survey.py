@@ -5,8 +5,13 @@ import polars as pl
 import pytest
 
 from railsense.core.errors import InputError
+from railsense.core.track.line import CentreLine
+from railsense.core.track.plane import Plane
+from railsense.grease.calibration.model import SHIPPED
+from railsense.grease.curves import find_curves
 from railsense.recordings.grease_tables import parse_chainage
 
+OFFSET_V = 0.06  # of the simulated sensor
 NO_GNSS = {"gnss_rate_hz": 0}
 THERE_AND_BACK = [
     {"to_m": 700, "speed_m_s": 12, "wait_s": 20},
@@ -198,3 +203,44 @@ def test_only_the_simulators_own_sensor_gets_the_shipped_calibration_from_a_bag(
         metres = pl.read_csv(tmp_path / "out" / "grease.csv").filter(distance_m=250.5)
         assert metres["thickness_index"].to_list() == [3 if name == "ours" else None] * 2
         assert metres["latitude"].is_not_null().all()
+
+
+def like_bare_rail(unit, mean_v):
+    def spoil(log):
+        dark_v = np.random.default_rng(0).normal(mean_v, 0.002, len(log))
+        return log.with_columns(pl.Series(f"{unit}_intensity_v", dark_v))
+
+    return spoil
+
+
+def test_noise_far_below_the_offset_is_a_dead_unit_and_not_dry_rail(cart, survey):
+    result = survey(cart(), spoil=like_bare_rail("right", 0))
+    assert (result.index[1] == -1).all() and result.right[0] > 0.95
+    assert "right_intensity_v is dead" in result.err
+
+
+@pytest.mark.parametrize("model", [SHIPPED, None])
+def test_a_laser_that_is_off_accuses_no_applicator(cart, survey, tmp_path, model):
+    (listed := tmp_path / "list.csv").write_text("name,km,rail\nA,0.25,both\nB,0.87,both\nC,1.6,left\n")
+    result = survey(cart(), "--applicators", listed, spoil=like_bare_rail("left", OFFSET_V), model=model)
+    assert states(result) == ["working", "broken", "unknown"]
+    assert "laser" in result.table("applicators")[2]["note"]
+
+
+def test_after_a_turn_the_sound_unit_grades_both_rails(cart, survey):
+    simulation = cart(drive=THERE_AND_BACK)
+    assert "laser" not in survey(simulation).err
+    result = survey(simulation, spoil=like_bare_rail("left", OFFSET_V))
+    assert result.right.min() > 0.95
+    assert "left_intensity_v shows no grease where the other unit" in result.err
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_tight_curve_shows_through_a_noisy_receiver(seed):
+    along_m = np.arange(0, 2000.0, 10)
+    heading = np.clip(along_m - 900, 0, 300) / 250
+    points = 10 * np.column_stack([np.cos(heading), np.sin(heading)]).cumsum(axis=0)
+    points += np.random.default_rng(seed).normal(0, 5, points.shape)
+    (curve,) = find_curves(CentreLine.from_odometer(Plane(50, 10), along_m, points), 1500)
+    assert (curve.high_rail, curve.radius_m) == (1, pytest.approx(250, rel=0.2))
+    assert curve.start_m < 1050 < curve.end_m

@@ -98,10 +98,18 @@ class _Rail:
         down, up = (np.argmax(np.r_[side < (1 - self._margin) * side[0], True]) for side in self._sides(node))
         return self.chainage_m(node + (up - down) / 2)
 
+    def _between(self, one_m: float, other_m: float) -> slice:
+        first, last = sorted(np.clip([self.node(one_m), self.node(other_m)], 0, len(self.level) - 1))
+        return slice(first, last + 1)
+
+    def is_dry(self, one_m: float, other_m: float) -> bool:
+        """At both places, and all the way between."""
+        greased = self.greased[self._between(one_m, other_m)]
+        return bool(np.isfinite(greased[[0, -1]]).all() and not (greased >= 0.25).any())
+
     def joins(self, one_m: float, other_m: float, *, level: bool = False) -> bool:
         """Whether two places are on one hill, or with `level`, on one plateau."""
-        first, last = sorted(np.clip([self.node(one_m), self.node(other_m)], 0, len(self.level) - 1))
-        between = self.level[first : last + 1]
+        between = self.level[self._between(one_m, other_m)]
         between = between[np.isfinite(between)]
         return bool(between.size and between.min() > (1 - self._margin if level else 0.6) * between.max())
 
@@ -119,7 +127,8 @@ class _Rail:
 def judge_applicators(profile: Profile, listed: Sequence[Listed], reach_m: float) -> list[Applicator]:
     """Those listed, whose chainage is NaN if they could not be placed, and any others that the grease shows."""
     rails = [_Rail(profile, rail) for rail in range(2)]
-    sites = [_judged(rails, each, reach_m) for each in listed if np.isfinite(each.chainage_m)]
+    placed = [each for each in listed if np.isfinite(each.chainage_m)]
+    sites = _excused(rails, placed, [_judged(rails, each, reach_m) for each in placed])
     sites = _told_apart(rails, sorted(sites, key=lambda site: site.chainage_m), reach_m)
     sites = sorted(sites + _unlisted(rails, sites), key=lambda site: site.chainage_m)
     for number, site in enumerate(sites):
@@ -148,6 +157,23 @@ def _judged(rails: Sequence[_Rail], listed: Listed, reach_m: float) -> Applicato
     return Applicator(
         listed.name, listed.chainage_m, state, agreeing if state == "working" else listed.rails, True, level, note
     )
+
+
+def _excused(rails: Sequence[_Rail], listed: Sequence[Listed], sites: list[Applicator]) -> list[Applicator]:
+    """A unit whose laser is off reads like dry rail, but also misses a working applicator that serves both rails."""
+    both_m = [
+        site.chainage_m
+        for each, site in zip(listed, sites, strict=True)
+        if site.state == "working" and len(each.rails) == 2
+    ]
+    judged = list(sites)
+    for number, site in enumerate(sites):
+        if site.state == "broken" and len(site.rails) == 1:
+            (rail,) = site.rails
+            if any(rails[rail].is_dry(site.chainage_m, each_m) for each_m in both_m):
+                note = f"no grease, but the unit over the {RAILS[rail]} rail misses a working one too: check its laser"
+                judged[number] = site._replace(state="unknown", note=note)
+    return judged
 
 
 def _told_apart(rails: Sequence[_Rail], sites: list[Applicator], reach_m: float) -> list[Applicator]:

@@ -1,5 +1,6 @@
 """From the tachometer's pulses to chainage, also after the cart was lifted and turned round."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,11 @@ class Course:
         starts_s, facings, origins_m = np.array(self.legs).T
         leg = np.searchsorted(starts_s, clock_s, "right") - 1 if len(self.legs) > 1 else np.zeros(len(clock_s), int)
         return origins_m[leg] + facings[leg] * self.odometer_m(clock_s, pulses), facings[leg]
+
+    def extent_m(self, visits: Iterable[Any]) -> tuple[float, float]:
+        """The lowest and the highest chainage."""
+        ends_m = [f(self.place(each["clock_s"], each["pulses"])[0]) for each in visits for f in (np.min, np.max)]
+        return min(ends_m), max(ends_m)
 
     def move(self, sign: int, shift_m: float) -> None:
         """Chainage becomes sign x chainage + shift."""

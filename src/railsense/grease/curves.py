@@ -57,13 +57,22 @@ def _steady_curvature(points: Floats, faintest: float) -> tuple[Floats, float]:
 
 
 def _trusted(points: Floats) -> Floats:
-    """NaN where GNSS and the tachometer disagree on the length, or the line kinks as no track can."""
+    """NaN where GNSS and the tachometer disagree on the length, or the line kinks as no track can.
+
+    Both must go beyond the receiver's usual scatter, which long chords average out.
+    """
     if len(points) < 8:
         return points[:0]
     chords_m = np.hypot(*(points[6:] - points[:-6]).T)
-    usual_m = np.nanmedian(chords_m) if np.isfinite(chords_m).any() else np.nan
-    odd = np.pad(np.abs(chords_m - usual_m) > 0.2 * usual_m, 3) | (np.abs(_curvature(points, 3)) > 1 / TIGHTEST_M)
+    usual_m, bend = _usual(chords_m), _curvature(points, 3)
+    misses_m = np.abs(chords_m - usual_m)
+    odd = np.pad(misses_m > max(0.2 * usual_m, 10 * _usual(misses_m)), 3)
+    odd |= np.abs(bend) > max(1 / TIGHTEST_M, 8 * _usual(np.abs(bend[3:] - bend[:-3])))
     return np.where((np.convolve(odd, np.ones(7), "same") > 0)[:, None], np.nan, points)
+
+
+def _usual(values: Floats) -> float:
+    return float(np.nanmedian(values)) if np.isfinite(values).any() else np.nan
 
 
 def _curvature(points: Floats, reach: int) -> Floats:

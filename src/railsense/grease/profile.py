@@ -6,13 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from railsense.core.config.grease import GreaseConfig
-from railsense.core.errors import InputError
 from railsense.grease.calibration.model import Calibration, Estimate
 from railsense.grease.course import Course
 from railsense.grease.grading import grade
 from railsense.grease.presence import find_floor, standoff_gain
 
-MAX_LENGTH_M = 2_000_000
 CHUNK = 16_384
 FIELDS = ("any_v", "intensity_v", "standoff_m")
 
@@ -53,13 +51,9 @@ def build_profile(
     visits: Callable[[], Iterator[Any]], course: Course, calibration: Calibration | None, config: GreaseConfig
 ) -> Profile:
     """`visits` goes through them all, each time that it is called."""
-    ends_m = [f(course.place(each["clock_s"], each["pulses"])[0]) for each in visits() for f in (np.min, np.max)]
-    if max(ends_m) - min(ends_m) > MAX_LENGTH_M:
-        raise InputError(
-            f"longer than the limit of {MAX_LENGTH_M // 1000:,} km; check tach_pulses and its pulse length"
-        )
-    start_m = int(np.floor(min(ends_m)))
-    length = int(np.floor(max(ends_m))) + 1 - start_m
+    first_m, last_m = course.extent_m(visits())
+    start_m = int(np.floor(first_m))
+    length = int(np.floor(last_m)) + 1 - start_m
     means = _cell_means(visits(), course, start_m, length, config.window_m)
     relative, (present, reason) = np.empty((2, length), np.float32), np.empty((2, 2, length), np.int8)
     profile = Profile(start_m, means[0].copy(), relative, present, reason, Estimate.unknown((2, length), np.float32))

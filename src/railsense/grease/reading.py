@@ -14,11 +14,12 @@ from railsense.core.track.plane import Plane
 from railsense.grease import pulse_length
 from railsense.grease.calibration.model import Calibration
 from railsense.grease.course import Course
+from railsense.grease.dark import dark_spans
 from railsense.grease.visits import VISIT, Fixes, Reducer, blank_frozen
 from railsense.recordings.grease_log import GreaseBag, GreaseLog
 
 CHUNK_VISITS = 32_768
-SHORTEST_M = 1.0
+SHORTEST_M, LONGEST_M = 1.0, 2_000_000
 
 
 class Reading:
@@ -28,10 +29,11 @@ class Reading:
         scratch: IO[bytes],
         calibration: Calibration | None,
         config: GreaseConfig,
+        turned_at_s: Sequence[float],
         progress: Callable[[float], None],
     ) -> None:
         self._source, self._scratch, self._config, self._progress = source, scratch, config, progress
-        self._range_m = calibration.standoff_m if calibration else None
+        self._calibration = calibration
         self._read(config.metres_per_pulse or PAPER_PULSE_M)
         self.measured = pulse_length.measure(self._fixes.pulses, self._points)
         metres_per_pulse, remark = pulse_length.choose(config.metres_per_pulse, self.measured)
@@ -49,8 +51,19 @@ class Reading:
             raise InputError(f"{source.path}: tach_pulses shows no movement, and GNSS none to go by instead")
         self._frozen = self._reducer.frozen()
         self.notes = [remark] * bool(remark) + self._reducer.counter.notes() + list(self._faults())
+        self._find_turns(turned_at_s)
+        if np.ptp(self.course.extent_m(self.visits())) > LONGEST_M:
+            limit = f"longer than the limit of {LONGEST_M // 1000:,} km"
+            raise InputError(f"{source.path}: {limit}; check tach_pulses and its pulse length")
+        for unit, spans in enumerate(dark_spans(self.visits, self.course)):
+            if spans:
+                self._frozen[unit] += spans
+                self.notes.append(
+                    f"{RAILS[unit]}_intensity_v shows no grease where the other unit, going the other way, finds some: "
+                    "its laser seems off, and those passes are left out"
+                )
 
-    def find_turns(self, turned_at_s: Sequence[float]) -> None:
+    def _find_turns(self, turned_at_s: Sequence[float]) -> None:
         """At the times given, on the recording's own clock, or else wherever GNSS shows one."""
         for time_s in sorted(turned_at_s):
             clock_s = time_s - self.start_ns / NS
@@ -75,7 +88,7 @@ class Reading:
             yield visits
 
     def _read(self, metres_per_pulse: float) -> None:
-        self._reducer, fixes = Reducer(metres_per_pulse, self._range_m), [np.empty((4, 0))]
+        self._reducer, fixes = Reducer(metres_per_pulse, self._calibration), [np.empty((4, 0))]
         self._counts = np.zeros((3, 2), int)  # for each unit: visits, those with a reading, and with a standoff too
         self._scratch.seek(0)
         self._scratch.truncate()
@@ -110,11 +123,12 @@ class Reading:
                 yield f"{name}_intensity_v is dead for {1 - read / visits:.0%} of the log{shown}: no result there"
             if frozen_s := sum(end_s - start_s for start_s, end_s in self._frozen[unit]):
                 yield f"{name}_intensity_v is stuck at one value for {frozen_s:,.0f} s of the log: no result there"
-            if self._range_m and ranged < 0.98 * read:
+            if self._calibration and ranged < 0.98 * read:
+                low_m, high_m = self._calibration.standoff_m
                 shown = _typical(reducer.opening.standoff_m[unit]) if not ranged else ""
                 yield (
-                    f"{name}_standoff_m is dead or outside the calibrated {self._range_m[0]:.3f} to "
-                    f"{self._range_m[1]:.3f} m for {1 - ranged / read:.0%} of the log{shown}: no index there"
+                    f"{name}_standoff_m is dead or outside the calibrated {low_m:.3f} to "
+                    f"{high_m:.3f} m for {1 - ranged / read:.0%} of the log{shown}: no index there"
                 )
 
 

@@ -46,7 +46,7 @@ class GreaseSensor(Stage):
         config = self._config
         self._sensor, self._calibration = sensor, self._calibrations[sensor]
         metres_per_pulse = config.metres_per_pulse or PAPER_PULSE_M
-        self._reducer = Reducer(metres_per_pulse, self._calibration.standoff_m if self._calibration else None)
+        self._reducer = Reducer(metres_per_pulse, self._calibration)
         self._course = Course(
             metres_per_pulse, config.start_chainage_m or 0, -1 if config.direction == "decreasing" else 1
         )

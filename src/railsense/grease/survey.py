@@ -54,14 +54,10 @@ def run_survey(
 ) -> Survey:
     calibration = calibration_for(config.model, source.sensor)
     with tempfile.TemporaryFile() as scratch:
-        reading = Reading(source, scratch, calibration, config, progress)
-        reading.find_turns(turned_at_s)
+        reading = Reading(source, scratch, calibration, config, turned_at_s, progress)
 
         def build() -> Profile:
-            try:
-                return build_profile(reading.visits, reading.course, calibration, config)
-            except InputError as error:
-                raise InputError(f"{source.path}: {error}") from None
+            return build_profile(reading.visits, reading.course, calibration, config)
 
         match = _align(reading, earlier, config, build) if earlier else None
         profile, line = build(), reading.line()

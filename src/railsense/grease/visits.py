@@ -6,6 +6,7 @@ import numpy as np
 
 from railsense.core.samples import NS
 from railsense.core.track.plane import Floats, is_fix
+from railsense.grease.calibration.model import Calibration
 from railsense.grease.counter import PulseCounter
 from railsense.grease.frozen import FrozenWatch
 from railsense.recordings.grease_log import Rows
@@ -31,8 +32,10 @@ class Fixes(NamedTuple):
 class Reducer:
     """Its clock counts seconds from the first reading, and runs on when the stamps jump back."""
 
-    def __init__(self, metres_per_pulse: float, standoff_range_m: tuple[float, float] | None) -> None:
-        self.metres_per_pulse, self.standoff_range_m = metres_per_pulse, standoff_range_m or LASER_RANGE_M
+    def __init__(self, metres_per_pulse: float, calibration: Calibration | None) -> None:
+        self.metres_per_pulse = metres_per_pulse
+        self.standoff_range_m = calibration.standoff_m if calibration else LASER_RANGE_M
+        self._dead_v = calibration.dead_v if calibration else 0.0
         self.counter, self._watches = PulseCounter(metres_per_pulse), (FrozenWatch(), FrozenWatch())
         self.start_ns = self.readings = self.uncounted = 0
         self.clock_s = self.pulses = self.travel_m = 0.0
@@ -63,7 +66,8 @@ class Reducer:
             self.travel_m + np.abs(np.diff(visits["pulses"], prepend=self.pulses)).cumsum() * self.metres_per_pulse
         )
         for unit, (intensity_v, standoff_m) in enumerate(zip(rows.intensity_v, rows.standoff_m, strict=True)):
-            read = (intensity_v > INTENSITY_RANGE_V[0]) & (intensity_v < INTENSITY_RANGE_V[1]) & (intensity_v != 0)
+            read = (intensity_v > INTENSITY_RANGE_V[0]) & (intensity_v < INTENSITY_RANGE_V[1])
+            read &= np.abs(intensity_v) > self._dead_v
             ranged = read & (standoff_m >= self.standoff_range_m[0]) & (standoff_m <= self.standoff_range_m[1])
             (visits["any_v"][:, unit],) = _means(read, starts, sizes, intensity_v)
             visits["intensity_v"][:, unit], visits["standoff_m"][:, unit] = _means(

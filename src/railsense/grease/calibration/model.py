@@ -139,6 +139,12 @@ class Calibration(Section):
     def grades(self) -> bool:
         return bool(self.response or self.classifier)
 
+    @property
+    def dead_v(self) -> float:
+        """A unit with power reads its offset at least, so a reading this near to zero is none."""
+        clear = self.offset_measured and self.response and self.offset_v > 6 * self.response.noise_v
+        return 0.25 * self.offset_v if clear else 0.0
+
     def signal_v(self, intensity_v: Any, standoff_m: Any) -> Any:
         """The fluorescence alone, as it would read at the reference standoff."""
         return (intensity_v - self.offset_v) / gain(standoff_m / self.reference_m, *self.falloff)
