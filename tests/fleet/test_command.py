@@ -73,6 +73,17 @@ def test_copies_exports_and_cut_copies_count_once(call, cluster, logs, samples):
     assert not cluster.replayed
 
 
+def test_a_clip_counts_once_but_the_next_locomotive_of_the_train_counts_too(call, logs):
+    whole = pl.read_csv(logs / "run0.csv", infer_schema_length=None)
+    clip = whole[len(whole) // 4 : -len(whole) // 8]
+    clip.write_csv(logs / "clip.csv")
+    clip[:-50].write_csv(logs / "cut clip.csv")
+    clip[5:].with_columns(pl.col("time_s") + 1.2).write_csv(logs / "behind.csv")
+    for _ in range(2):
+        assert {name for name, status in call().items() if status == "duplicate"} == {"clip.csv", "cut clip.csv"}
+        assert call.hotspots[0]["runs"] == "4"
+
+
 def test_runs_that_only_start_at_the_same_time_are_no_duplicates(call, logs):
     for log in logs.iterdir():
         pl.read_csv(log).with_columns(pl.col("time_s") % 400).write_csv(log)

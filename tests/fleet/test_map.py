@@ -197,3 +197,23 @@ def test_any_fixes_give_ways_on_the_network_or_none(seed, count, noise_m, lost):
         assert (np.isfinite(latitude) == (error_m > 0)).all()
         ways = match(network, Course(geocentric(latitude, longitude), error_m))
         assert ways.min() >= -1 and ways.max() < 2 * network.size
+
+
+@pytest.mark.parametrize(("aside_m", "expected"), [(60, 1), (200, 1), (500, 2)])
+def test_a_run_whose_fixes_are_all_to_one_side_makes_no_second_hotspot(fleet, aside_m, expected):
+    for errors in (0, 0, np.array([aside_m, 30])):
+        fleet.run(NORTH, PATCH, errors=errors)
+    rows = fleet.hotspots()
+    assert len(rows) == expected and any(is_at(row, HERE) for row in rows)
+
+
+def test_a_second_run_confirms_a_hotspot_on_a_line_nearby(fleet):
+    for east_m in (0, 0, 150, 150):
+        fleet.run(NORTH + np.array([east_m, 0]), ((east_m, 1500), 120, OIL))
+    assert len(fleet.hotspots()) == 2
+
+
+def test_a_run_that_passed_both_lines_keeps_its_own_hotspot(fleet):
+    fleet.run(NORTH, PATCH)
+    fleet.run(path((0, 0), (0, 3000), (150, 3000), (150, 0)), PATCH, ((150, 1500), 120, OIL))
+    assert len(fleet.hotspots()) == 2

@@ -10,6 +10,7 @@ import numpy as np
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.fleet import sources
+from railsense.fleet.clips import clips
 from railsense.fleet.cluster import Cluster, Failure
 from railsense.fleet.run import Job, replay_config, replay_run, settings_digest
 from railsense.fleet.signature import repeats
@@ -92,9 +93,9 @@ def _remove_repeats(store: Store, settings: str) -> None:
         group.sort(key=lambda run: (-run.facts.samples, run.facts.settings != settings, run.facts.digest))
         signatures = [np.array(run.attached(SIGNATURE)) for run in group]
         for repeat, original in repeats(signatures, [run.facts.samples for run in group]):
-            facts = group[repeat].facts
-            store.ledger.repeats[facts.digest] = (facts.settings, group[original].facts.digest)
-            store.remove(facts.digest)
+            store.remove_repeat(group[repeat], group[original])
+    for clip, whole in list(clips(store.runs.values())):
+        store.remove_repeat(clip, whole)
 
 
 def _outcomes(

@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from railsense.core.config import FleetConfig
 from railsense.core.track.fixes import runs
+from railsense.core.track.globe import geocentric
 from railsense.fleet.cells import certainty
 from railsense.fleet.hotspots import Stretch
+from railsense.fleet.matching import MIN_COSINE
 from railsense.fleet.merging import TrackMap
 from railsense.fleet.passes import Leg, Passes, date_s
 from railsense.fleet.votes import BETTER, MIN_CELLS
@@ -20,6 +23,7 @@ COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "
 LEAN = 0.3  # the quantile of a stretch's surer cells that stands for it: too high is worse than too low
 KEPT_VISITS = 60
 MAX_LONE_ERROR_M = 50.0
+ECHO_M = 300.0
 
 
 class Visit(NamedTuple):
@@ -80,10 +84,33 @@ def rank(track: TrackMap, passes: Passes, stretches: Sequence[Stretch], config: 
         for each in hotspots
         if each.runs_slippery >= max(config.min_runs, 1 + (track.error_m[each.stretch.middle] > MAX_LONE_ERROR_M))
     ]
+    echoes = _echoes(track, passes, hotspots)
+    hotspots = [each for number, each in enumerate(hotspots) if number not in echoes]
     hotspots.sort(key=lambda each: (each.levels[0], -each.stretch.length_m))
     for number, hotspot in enumerate(hotspots, 1):
         hotspot.number = number
     return hotspots
+
+
+def _echoes(track: TrackMap, passes: Passes, hotspots: Sequence[Hotspot]) -> set[int]:
+    """Hotspots of one run beside one of several runs that it never passed: its fixes were all off to that side."""
+    middles = [each.stretch.middle for each in hotspots]
+    points, heading = geocentric(track.latitude[middles], track.longitude[middles]), track.heading_deg[::2][middles]
+    pairs = [
+        (lone, known)
+        for pair in KDTree(points).query_pairs(ECHO_M)
+        for lone, known in (pair, pair[::-1])
+        if hotspots[lone].runs == 1
+        and hotspots[known].runs_slippery > 1
+        and track.network.line_of(middles[lone]) is not track.network.line_of(middles[known])
+        and abs(np.cos(np.radians(heading[lone] - heading[known]))) > MIN_COSINE
+    ]
+    if not pairs:
+        return set()
+    alone = {hotspots[lone].counted[0] for lone, _ in pairs}
+    found = visits(track, passes, hotspots)
+    passed = {(visit.digest, each.stretch.middle) for each, visit, *_ in found if visit.digest in alone}
+    return {lone for lone, known in pairs if (hotspots[lone].counted[0], middles[known]) not in passed}
 
 
 def visits(

@@ -122,6 +122,13 @@ class Store:
     def remove(self, digest: str) -> None:
         self.runs.pop(digest).path.unlink()
 
+    def remove_repeat(self, repeat: StoredRun, original: StoredRun) -> None:
+        """From now on `original` stands for it, and for the files that it stood for."""
+        repeats, digest = self.ledger.repeats, repeat.facts.digest
+        repeats[digest] = (repeat.facts.settings, digest)
+        repeats |= {each: (used, original.facts.digest) for each, (used, of) in repeats.items() if of == digest}
+        self.remove(digest)
+
     def holder(self, digest: str) -> StoredRun | None:
         """The run with this content, or the one that it repeats."""
         return self.runs.get(digest) or self.runs.get(self.ledger.repeats.get(digest, ("", ""))[1])
