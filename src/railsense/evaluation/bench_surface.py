@@ -1,9 +1,14 @@
 """The speed of the camera chain against the distillation paper's, and of one back end against another."""
 
 import itertools
+import secrets
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -44,7 +49,7 @@ def frame_to_class(config: Config, warn: Warn) -> list[Row]:
     """A rendered 1080p frame to a class, on one CPU thread."""
     config = config.override({"surface.backend": "onnxruntime", "surface.threads": 1})
     # Each surface has a clip and a tracker. Playing a clip forth and back gives a long run with no jump in it.
-    clips = [_render(1920, 1080, surface) for surface in range(len(SURFACES))]
+    clips = _clips(1920, 1080)
     frames = [frame for clip in clips for frame in 2 * (clip + clip[-2:0:-1])]
     trackers, classifier = [CameraIngest(config) for _ in clips], SurfaceClassifier(config)
     stamps, blind = itertools.count(NS, NS // 30), set()
@@ -77,10 +82,27 @@ def frame_to_class(config: Config, warn: Warn) -> list[Row]:
     return [{**row, "hardware": cpu_name()} for row in rows]
 
 
+def pictures_to_classes(config: Config, warn: Warn) -> list[Row]:
+    """`railsense surface classify` on a folder of 1080p JPEGs, by the wall clock, start-up included."""
+    frames, rows = list(itertools.chain(*zip(*_clips(1920, 1080), strict=True))), []
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-c", "from railsense.cli.main import main; main()", "surface", "classify", folder]
+        command += ["--model", config.surface.model] if config.surface.model else []
+
+        def classify(_: int) -> None:
+            subprocess.run(command, check=True, capture_output=True)
+
+        for count in (10, 100):
+            for number in range(count):
+                cv2.imwrite(str(Path(folder, f"{number}.jpg")), frames[number % len(frames)])
+            rows += race({f"{count} pictures: the command": classify}, 1, time.perf_counter)
+    return rows
+
+
 def back_ends(config: Config, warn: Warn) -> list[Row]:
     """A patch to a verdict on each back end, by the wall clock, copies to and from the GPU included."""
     cpu = SurfaceModel(config.override({"surface.backend": "onnxruntime"}).surface)
-    frames = (frame for surface in range(len(SURFACES)) for frame in _render(640, 360, surface))
+    frames = itertools.chain(*_clips(640, 360))
     found = (extract_patch(frame, config.camera) for frame in frames)
     patches = [resized(patch.image, cpu.card.preprocessing) for patch in found if not patch.reason]
     if not patches:
@@ -118,11 +140,14 @@ def agreement(first: SurfaceModel, second: SurfaceModel, patches: list[Pixels]) 
     }
 
 
-def _render(width: int, height: int, surface: int) -> list[Pixels]:
-    """Consecutive frames at 30 Hz."""
-    camera = RailCamera(width, height, 1)
-    positions_m = np.arange(CLIP_FRAMES) * SPEED_M_S / 30
-    return [camera.render(at_m, lambda metres: np.full(metres.shape, surface), SPEED_M_S) for at_m in positions_m]
+def _clips(width: int, height: int) -> list[list[Pixels]]:
+    """For each surface, consecutive frames at 30 Hz from a camera of a fresh seed."""
+    camera = RailCamera(width, height, secrets.randbelow(2**32))
+
+    def frame(number: int, surface: int) -> Pixels:
+        return camera.render(number * SPEED_M_S / 30, lambda metres: np.full(metres.shape, surface), SPEED_M_S)
+
+    return [[frame(number, surface) for number in range(CLIP_FRAMES)] for surface in range(len(SURFACES))]
 
 
 @contextmanager
