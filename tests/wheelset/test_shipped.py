@@ -80,6 +80,13 @@ def test_a_softer_axle_is_not_taken_for_a_better_rail():
     assert judge.OTHER_AXLE in by_twist.reason and set(by_twist.names) == {"unknown"}
 
 
+def test_a_heavier_load_that_is_configured_is_not_taken_for_a_better_rail():
+    heavy = AT_THE_LIMIT._replace(wheelset=Wheelset(wheel_load_n=1.5 * 73.6e3), torque_nm=(9e4, 9e4))
+    windows = simulate_runs(heavy, 28, 4, 2016)[0]
+    label = answer(windows, Config().override({"vehicle.axle_load_kg": 22_500, "vehicle.wheel_radius_m": 0.5})).label
+    assert np.mean(label == windows.label) > 0.4 and not np.any((label != judge.NO_CLASS) & (label < windows.label))
+
+
 def test_another_vehicle_needs_its_stiffness():
     windows = simulate_runs(OTHER_VEHICLE._replace(torque_nm=(9e4, 9e4)), 28, 4, 2015)[0]
     assert set(answer(windows).names) == {"unknown"}

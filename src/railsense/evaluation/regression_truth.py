@@ -84,7 +84,7 @@ def wheelset(bag: Path, tables: Path, simulation: Any) -> Iterator[Figure]:
         if now == before:
             right.append(row["label"] == now)
             wrong += row["label"] not in (now, UNKNOWN)
-    yield Figure("share of windows labelled right", np.mean(right), 0.75, 1)
+    yield Figure("share of windows labelled right", np.mean(right), 0.9, 1)
     yield Figure("windows with a wrong class", wrong, 0, 0)
 
 

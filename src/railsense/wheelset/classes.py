@@ -1,6 +1,6 @@
 """The seven adhesion classes, and the wheelset for which the shipped model learnt them."""
 
-from railsense.core.config import Config
+from railsense.core.config import Config, VehicleConfig
 from railsense.core.contact import MAX_MU
 
 CLASSES = ("C1", "C2", "C3", "C4", "C5", "C6", "C7")
@@ -21,7 +21,15 @@ def mu_max_band(index: int) -> tuple[float, float]:
 
 def to_reference(config: Config) -> tuple[float, float]:
     """Factors that turn the vehicle's twist and torque into the reference wheelset's at the same adhesion."""
-    if not (stiffness_nm_rad := config.wheelset.axle_stiffness_nm_rad):
-        return 1.0, 1.0
-    torque = WHEEL_LOAD_N * RADIUS_M / (config.vehicle.axle_load_n / 2 * config.vehicle.wheel_radius_m)
-    return torque * stiffness_nm_rad / STIFFNESS_NM_RAD, torque
+    torque = WHEEL_LOAD_N * RADIUS_M / _full_torque_nm(config.vehicle)
+    if stiffness_nm_rad := config.wheelset.axle_stiffness_nm_rad:
+        return torque * stiffness_nm_rad / STIFFNESS_NM_RAD, torque
+    # Nothing in the twist shows the load, and more load looks like a better rail: a vehicle that the user has
+    # described as heavier is believed, even without its stiffness.
+    described = _full_torque_nm(config.vehicle) != _full_torque_nm(VehicleConfig())
+    return (torque, torque) if described and torque < 1 else (1.0, 1.0)
+
+
+def _full_torque_nm(vehicle: VehicleConfig) -> float:
+    """On one wheel, at an adhesion of 1."""
+    return vehicle.axle_load_n / 2 * vehicle.wheel_radius_m

@@ -57,10 +57,10 @@ def torque_mismatch(windows: Windows, twist_per_nm: float) -> Floats:
 class Judge:
     """Takes windows in order, some at a time, and remembers as many as the alarm needs."""
 
-    def __init__(self, model: Model, factors: tuple[float, float] | None = None) -> None:
+    def __init__(self, model: Model, factors: tuple[float, float] = (1.0, 1.0), *, any_axle: bool = False) -> None:
         """`factors` take twist and torque to the model's wheelset, where this one is known to be another."""
-        self.model, (self._twist_factor, self._torque_factor) = model, factors or (1.0, 1.0)
-        self._ringing_hz = ANY_RINGING_HZ if factors else model.card.limits.ringing_hz
+        self.model, (self._twist_factor, self._torque_factor) = model, factors
+        self._ringing_hz = ANY_RINGING_HZ if any_axle else model.card.limits.ringing_hz
         self._rings_off: deque[bool] = deque(maxlen=RINGS_REMEMBERED)
         self._recent: tuple[Windows, Floats, Ints, Ints] | None = None
 
@@ -68,7 +68,7 @@ class Judge:
     def configured(cls, config: Config) -> "Judge":
         if config.wheelset.model:
             return cls(load_model(Path(config.wheelset.model)))
-        return cls(load_model(SHIPPED), to_reference(config) if config.wheelset.axle_stiffness_nm_rad else None)
+        return cls(load_model(SHIPPED), to_reference(config), any_axle=bool(config.wheelset.axle_stiffness_nm_rad))
 
     def answer(self, windows: Windows) -> Answers:
         limits, readable = self.model.card.limits, windows.readable

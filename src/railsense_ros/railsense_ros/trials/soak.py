@@ -80,8 +80,11 @@ def _laps(lap: Sequence[Any], steps: Sequence[Step], seconds: float) -> Iterator
     within = takewhile(lambda pair: pair[0] <= seconds * NS, stamped)
     # Each slot opens with a clean second, which gives a frozen sensor its value.
     for slot, arrivals in groupby(within, lambda pair: int((pair[0] / NS - FIRST_S + 1) // SPACING_S)):
-        faulty = 0 <= slot < len(steps) and steps[slot].name in SENSOR_FAULTS
-        yield from inject(arrivals, steps[slot].name, 1, 1 + LASTING_S) if faulty else arrivals
+        fault = steps[slot].name if 0 <= slot < len(steps) else ""
+        if fault in SENSOR_FAULTS:
+            yield from inject(arrivals, fault, 1, 1 + LASTING_S)
+        else:
+            yield from arrivals
 
 
 def _recordings(folder: Path) -> dict[Path, bytes]:
