@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Each is a function of (config, warn) that returns the rows of `timing.race`, with any further facts.
 COMPARISONS = {
     "surface": "railsense.evaluation.bench_surface:frame_to_class",
+    "classify": "railsense.evaluation.bench_surface:pictures_to_classes",
     "backends": "railsense.evaluation.bench_surface:back_ends",
     "fuzzy": "railsense.evaluation.bench_adhesion:fuzzy_fusion",
     "log": "railsense.evaluation.bench_adhesion:log_to_table",
