@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from railsense.core.contact import POLACH_RAILS, polach
-from railsense.evaluation.bench_adhesion import write_log
+from railsense.evaluation.bench.adhesion import write_log
 from runs import COAST, ONE_AXLE, pull, read_csv, scenario
 
 

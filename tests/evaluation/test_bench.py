@@ -4,9 +4,9 @@ import json
 import pytest
 
 from railsense.core.config import Config
-from railsense.evaluation import bench_surface
-from railsense.evaluation.comparisons import COMPARISONS
-from railsense.evaluation.timing import race
+from railsense.evaluation.bench import surface as bench_surface
+from railsense.evaluation.bench.comparisons import COMPARISONS
+from railsense.evaluation.bench.timing import race
 
 
 def test_rivals_take_turns_and_the_warm_up_is_not_counted():

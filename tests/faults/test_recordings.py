@@ -10,7 +10,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 
 from drivers import write_bag
 from railsense.core.samples import AxleSample, Frame
-from railsense.evaluation.bench_adhesion import write_log
+from railsense.evaluation.bench.adhesion import write_log
 from railsense.messages import topics
 from railsense.messages.codec import encode, typestore
 from railsense.sim.faults import Fault, inject, replaced

@@ -8,7 +8,7 @@ import pytest
 from drivers import write_bag
 from railsense.core.config import Config
 from railsense.core.samples import AdhesionEstimate, AdhesionEvent, AxleSample, SimTruth, WheelsetState
-from railsense.evaluation.bench_adhesion import write_log
+from railsense.evaluation.bench.adhesion import write_log
 from railsense.sim.faults import Fault, inject, looped, on_time
 from runs import COAST, ONE_AXLE, drive, only, pull, read_csv, scenario, simulate
 

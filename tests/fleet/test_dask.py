@@ -9,7 +9,7 @@ import polars as pl
 import psutil
 import pytest
 
-from railsense.evaluation.bench_fleet import COMMAND, RESULTS, separate_cluster
+from railsense.evaluation.bench.fleet import COMMAND, RESULTS, separate_cluster
 from railsense.fleet.cluster import Cluster, Failure
 from railsense.fleet.job import run_fleet
 from runs import read_csv

@@ -7,7 +7,7 @@ import pytest
 from railsense.core.config.surface import SurfaceConfig
 from railsense.core.errors import InputError
 from railsense.core.samples import SURFACES
-from railsense.evaluation.bench_surface import agreement
+from railsense.evaluation.bench.surface import agreement
 from railsense.inference import ModelFile, open_runner
 from railsense.inference.engine import TensorRT, cache_path, cached_engine
 from railsense.inference.half import to_half

@@ -4,7 +4,7 @@ import pytest
 from drivers import write_bag
 from railsense.core.config import Config
 from railsense.core.samples import AxleSample, Frame, SpeedSample
-from railsense.evaluation.bench_adhesion import write_log
+from railsense.evaluation.bench.adhesion import write_log
 from railsense.messages import topics
 from runs import COAST, ONE_AXLE, agreement, only, pull, read_csv, scenario, simulate
 

@@ -8,7 +8,7 @@ import pytest
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
-from railsense.evaluation import bench_wheelset
+from railsense.evaluation.bench import wheelset as bench_wheelset
 from railsense.evaluation.wheelset import OTHER_CONFIG, alarms
 from railsense.evaluation.wheelset_cases import AT_THE_LIMIT, NORMAL, OTHER_VEHICLE, twist_only
 from railsense.sim.wheelset.runs import simulate_runs

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from railsense.cli.common import ConfigOption, JsonOption, configure
-from railsense.cli.surface_shared import print_table
+from railsense.cli.common import ConfigOption, JsonOption, configure, print_table
 from railsense.core.errors import InputError, suggest
-from railsense.evaluation.comparisons import COMPARISONS, compare, machine
+from railsense.evaluation.bench.comparisons import COMPARISONS, compare, machine
 
 _COLUMNS = ("name", "mean_ms", "p99_ms", "times_first")
 

@@ -6,7 +6,7 @@ import sys
 from railsense.cli import adhesion, bench, carriage, dataset, doctor, fleet, grease, harvest, runs, surface, wheelset
 from railsense.cli.common import exit_status, new_app
 
-app = new_app("Rail grip from a locomotive's camera and axle signals. Advisory only: not a certified safety function.")
+app = new_app("Rail grip, flange grease and passing wagons. Advisory only: not a certified safety function.")
 app.command()(runs.demo)
 app.command()(runs.sim)
 app.command()(runs.replay)

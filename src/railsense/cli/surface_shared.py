@@ -1,11 +1,12 @@
 """Options and printing that the `surface` commands share."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from railsense.cli.common import print_table
 
 PatchesOption = Annotated[bool, typer.Option("--patches", help="The pictures are already patches of rail head.")]
 WholeFrameOption = Annotated[bool, typer.Option("--whole-frame", help="Learn from whole pictures; look for no rail.")]
@@ -24,14 +25,3 @@ def print_scores(summary: dict[str, Any], as_json: bool) -> None:
     print_table(["class", "pictures", "precision", "recall", "F1", "specificity"], rows)
     counts = zip(summary["labels"], summary["confusion"], strict=True)
     print_table(["truth / label", *summary["labels"]], [[name, *row] for name, row in counts if any(row)])
-
-
-def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
-    table = Table(*header, box=box.MARKDOWN)
-    for row in rows:
-        table.add_row(*map(str, row))
-    Console(markup=False, emoji=False, highlight=False, width=200).print(table)

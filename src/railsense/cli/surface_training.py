@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from railsense.cli.common import ConfigOption, JsonOption, progress, say
-from railsense.cli.surface_shared import FolderArgument, PatchesOption, WholeFrameOption, print_scores, print_table
+from railsense.cli.common import ConfigOption, JsonOption, print_table, progress, say
+from railsense.cli.surface_shared import FolderArgument, PatchesOption, WholeFrameOption, print_scores
 from railsense.core.errors import InputError
 from railsense.surface.training.switches import Attention, Augment, Device, Head, Recipe, Study
 

@@ -9,8 +9,8 @@ import tracemalloc
 from pathlib import Path
 
 from railsense.core.config import Config
-from railsense.evaluation import bench_replay
-from railsense.evaluation.bench_fleet import write_fleet
+from railsense.evaluation.bench import replay as bench_replay
+from railsense.evaluation.bench.fleet import write_fleet
 from railsense.fleet.batch import Outcome
 from railsense.fleet.job import write_map
 from railsense.fleet.run import Job, replay_run

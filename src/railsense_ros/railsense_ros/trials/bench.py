@@ -12,7 +12,7 @@ import numpy as np
 
 from railsense.core.config import Config
 from railsense.core.samples import NS, Frame
-from railsense.evaluation.timing import Row, timed_rows
+from railsense.evaluation.bench.timing import Row, timed_rows
 from railsense.messages import topics
 from railsense.messages.topics import Topic
 from railsense.sim.camera import RailCamera

@@ -1,0 +1,1 @@
+"""`railsense bench`: each feature beside its baseline, a module a capability."""
