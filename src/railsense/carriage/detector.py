@@ -34,7 +34,8 @@ class Boxes(NamedTuple):
 
 
 class Detector:
-    def __init__(self, config: CarriageConfig, path: Path = SHIPPED) -> None:
+    def __init__(self, config: CarriageConfig, path: Path = SHIPPED, remembered_tiles: int = 0) -> None:
+        """`remembered_tiles` is for a train that is still arriving, and is looked at again and again."""
         self.model = ModelFile(path, config.threads)
         try:
             self.card = card = DetectorCard.model_validate_json(self.model.metadata.get(KEY, ""))
@@ -46,7 +47,7 @@ class Detector:
         runner = open_runner(self.model, config.backend, Path(config.engine_cache).expanduser())
         self.backend = runner.description
 
-        @lru_cache(maxsize=8)  # a train that is still arriving is looked at again and again
+        @lru_cache(maxsize=remembered_tiles)
         def run(tile: bytes, kind: np.dtype) -> Maps:
             return runner.run(normalised(np.frombuffer(tile, kind).reshape(card.height_px, -1))[None, None])
 

@@ -4,13 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from railsense.carriage.library import IMPORTED, VIEWS, Library, changing, mirror_view
-from railsense.carriage.matching import MIN_POINTS, UNKNOWN, Matcher
+from railsense.carriage.matching import ALIKE, MIN_POINTS, UNKNOWN, Matcher
 from railsense.carriage.sources import Describer, Wagon
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
 from railsense.recordings.pictures import is_picture
-
-ALIKE = 0.93  # references whose points agree so well differ by no more than two scans of one wagon
 
 Warn = Callable[[str], None]
 

@@ -17,6 +17,7 @@ HOPELESS = 0.25  # one whose points score so much less than a good match's is no
 MIN_POINTS = 3
 TIE = 0.02  # of the points' score: less than one component in fifty
 LOOK_TIE = 0.06  # of the whole score, which dirt and light move more
+ALIKE = 0.93  # references whose points agree so well differ by no more than two scans of one wagon
 LOOK_RANGE = (0.0, 0.8)  # the correlations that score 0 and 1
 ENOUGH_POINTS = 15.0  # with this weight of components, they count as much as the look
 
@@ -64,9 +65,16 @@ class Matcher:
         entry = best.reference.entry
         if best.score < self.min_score:
             return Verdict(UNKNOWN, score=best.score, reason="fits no reference", fit=best)
-        close = (fit for fit in others if fit.score >= best.score - LOOK_TIE)
-        ties = tuple(fit.reference.entry.name for fit in close if fit.points_score >= best.points_score - TIE)
+        ties = tuple(fit.reference.entry.name for fit in others if _tied(best, fit))
         return Verdict(entry.type, entry.view, best.score, ties, fit=best)
+
+
+def _tied(best: Fit, other: Fit) -> bool:
+    if other.score >= best.score - LOOK_TIE and other.points_score >= best.points_score - TIE:
+        return True
+    # Between references that are alike, one stray detection would decide.
+    near = other.points_score >= best.points_score - 2 * (1 - ALIKE)
+    return near and align.refine(best.reference.landmarks, other.reference.landmarks)[0] >= ALIKE
 
 
 def _fit(register: Callable[[Landmarks, Landmarks], tuple[float, Warp]], scan: Landmarks, reference: Reference) -> Fit:

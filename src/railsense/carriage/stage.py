@@ -34,7 +34,7 @@ class CarriageRecognizer(Stage):
     def __init__(self, config: Config) -> None:
         self._config = own = config.carriage
         library = Library(Path(own.library) if own.library else DEMO_LIBRARY)
-        self._splitter = Detector(own)
+        self._splitter = Detector(own, remembered_tiles=8)
         self._detector = library_detector(library, own) if own.library else self._splitter
         self._matcher = Matcher(library.references.values(), own.method, own.min_score)
         self._library = f"{own.library or 'the simulated wagons of the demo'}, {len(library.references)} references"

@@ -16,6 +16,7 @@ from railsense.recordings.encodings import view_frame
 from railsense.recordings.pictures import MAX_PIXELS
 
 MAX_TRAIN_PIXELS = 2_000_000_000
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
 
 
 def in_natural_order(paths: Iterable[Path]) -> list[Path]:
@@ -36,7 +37,7 @@ def read_scan(path: Path, max_pixels: int = MAX_PIXELS, least_height_px: int = 0
                 raise InputError(f"{path}: {width} x {height} is over the limit of {max_pixels // 10**6} megapixels")
             if least_height_px:
                 picture.draft("L", (max(1, width * least_height_px // height), least_height_px))
-            return _pixels(picture), height
+            return _in_bands(picture), height
     except UnidentifiedImageError:
         raise InputError(f"{path}: not a picture in a known format ({', '.join(_FORMATS)}), or cut off") from None
     except (OSError, SyntaxError, ValueError, TypeError, EOFError) as error:
@@ -45,7 +46,15 @@ def read_scan(path: Path, max_pixels: int = MAX_PIXELS, least_height_px: int = 0
         Image.MAX_IMAGE_PIXELS = limit
 
 
-_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
+def _in_bands(picture: Image.Image) -> NDArray:
+    """Converted whole, a picture would be in memory three times over."""
+    picture.load()
+    width, height = picture.size
+    first, rows = _pixels(picture.crop((0, 0, width, 1))), max(1, 2**20 // width)
+    pixels = np.empty((height, *first.shape[1:]), first.dtype)
+    for top in range(0, height, rows):
+        pixels[top : top + rows] = _pixels(picture.crop((0, top, width, min(top + rows, height))))
+    return pixels
 
 
 def _pixels(picture: Image.Image) -> NDArray:
