@@ -244,3 +244,11 @@ def test_a_tight_curve_shows_through_a_noisy_receiver(seed):
     (curve,) = find_curves(CentreLine.from_odometer(Plane(50, 10), along_m, points), 1500)
     assert (curve.high_rail, curve.radius_m) == (1, pytest.approx(250, rel=0.2))
     assert curve.start_m < 1050 < curve.end_m
+
+
+def test_a_thin_film_that_one_survey_takes_for_bare_rail_is_no_change(cart, survey):
+    def film(log):
+        return log.with_columns(pl.col("left_intensity_v") + 0.2)
+
+    before = survey(cart(), spoil=film, name="before")
+    assert not survey(cart(), "--previous", before.folder, spoil=film, model=None).table("changes")

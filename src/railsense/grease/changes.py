@@ -124,10 +124,12 @@ def levels_before(profile: Profile, earlier: Earlier, match: Match) -> tuple[Any
 
 def find_changes(profile: Profile, before: Any, relative_before: Any, shortest_m: int) -> list[Change]:
     """By index where both surveys have one; else by presence and a large change of relative intensity."""
-    changes = []
+    changes, had_index = [], ((before > 0) & (before < 4)).any()
     for rail, (was, now) in enumerate(zip(before, profile.levels(), strict=True)):
-        known, graded = (was >= 0) & (now >= 0), (was < 4) & (now < 4)
-        then_v, now_v = (moving_mean(each[rail], shortest_m) + 0.015 for each in (relative_before, profile.relative))
+        known, graded = (was >= 0) & (now >= 0), had_index & (was < 4) & (profile.estimate.grade[rail] >= 0)
+        # Without a calibration, a thin film may have been taken for bare rail, so faint signals say less.
+        faint = np.where(graded, 0.015, 0.05)
+        then_v, now_v = (moving_mean(each[rail], shortest_m) + faint for each in (relative_before, profile.relative))
         for name, more, less, ratio in (("worse", was, now, then_v / now_v), ("better", now, was, now_v / then_v)):
             by_index = (more > less) & ((ratio > CLEAR_RATIO) | (more - less > 1))
             changed = known & np.where(graded, by_index, (more > 0) & (ratio > UNGRADED_RATIO))
