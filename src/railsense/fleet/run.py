@@ -62,7 +62,9 @@ def replay_run(job: Job, config: Config, settings: str) -> Replayed:
     cells = gatherer.table()
     placed_m = CELL_M * cells["latitude"].count()
     if has_axles and not placed_m:
-        notes.append("not on the map: " + ("no usable GNSS fixes" if len(cells) else "the vehicle did not move"))
+        option = "--topic gnss/fix=THEIRS" if is_bag(job.path) else "--column latitude=THEIRS, and longitude"
+        cause = f"no usable GNSS fixes in degrees (for another name: {option})"
+        notes.append(f"not on the map: {cause if len(cells) else 'the vehicle did not move'}")
     facts = RunFacts(
         source=sources.printable(job.path),
         digest=job.digest,
