@@ -36,10 +36,10 @@ def test_wild_fixes_are_left_out_and_a_jump_starts_a_piece():
     assert (labels[69], labels[70]) == (0, 1)
 
 
-def test_a_stop_adds_no_length_and_points_project_onto_the_line():
+def test_points_project_onto_a_line_with_a_stop_on_it():
     true_m = np.r_[np.arange(0, 700, 2.0), np.full(300, 700), np.arange(700, 1500, 2.0)]
     points = arc(true_m) + np.random.default_rng(1).normal(0, 1.5, (len(true_m), 2))
-    line = CentreLine.from_fixes(PLANE, np.arange(len(true_m), dtype=float), points)
+    line = CentreLine.from_odometer(PLANE, true_m, points)
     found = line.project(np.vstack([arc(np.array([1200.0]), 500) * 1.0, [[300, -400], [-40, 0]], [[100, 30]]]))
     assert found.chainage_m[:3] == pytest.approx([1200, np.nan, np.nan], abs=10, nan_ok=True)
     assert found.left_m[3] == pytest.approx(19.5, abs=3)
@@ -49,10 +49,10 @@ def test_a_stop_adds_no_length_and_points_project_onto_the_line():
 def test_any_fixes_give_a_line_whose_chainage_increases(rows):
     along, east, north = np.array(rows).reshape(-1, 3).T
     points = np.column_stack([east, north])
-    for line in (CentreLine.from_odometer(PLANE, along, points), CentreLine.from_fixes(PLANE, np.sort(along), points)):
-        assert (np.diff(line.chainage_m) > 0).all()
-        assert not (np.abs(line.project(points).left_m) > 50).any()
-        assert line.points_at(along).shape == points.shape
+    line = CentreLine.from_odometer(PLANE, along, points)
+    assert (np.diff(line.chainage_m) > 0).all()
+    assert not (np.abs(line.project(points).left_m) > 50).any()
+    assert line.points_at(along).shape == points.shape
 
 
 def test_geojson_puts_longitude_first_and_breaks_at_gaps(tmp_path):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from railsense.core.track.fixes import noise_m, pieces, runs
+from railsense.core.track.fixes import pieces, runs
 from railsense.core.track.plane import Floats, Plane
 
 STEP_M = 5.0
@@ -42,20 +42,6 @@ class CentreLine:
                 start += start > 0 and np.isfinite(nodes[start - 1, 0])  # an empty node keeps pieces apart
                 nodes[start:end] = _smoothed(_interpolated(nodes_m[start:end], along[piece], points[piece]))
         return cls(plane, nodes_m, nodes)
-
-    @classmethod
-    def from_fixes(cls, plane: Plane, times_s: Floats, points: Floats) -> Self:
-        """From one run in one direction, in time order. Chainage starts at 0, and crosses a gap in a straight line."""
-        sound = pieces(times_s, points) >= 0
-        times_s, points = times_s[sound], points[sound]
-        # Between fixes that are too close, as at a stop, noise would add length.
-        apart_m, kept = max(STEP_M, 15 * noise_m(times_s, points)), [0] * bool(len(points))
-        places = (points @ (1, 1j)).tolist()
-        for index, place in enumerate(places):
-            if abs(place - places[kept[-1]]) >= apart_m:
-                kept.append(index)
-        points = points[kept]
-        return cls.from_odometer(plane, np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T).cumsum(), points)
 
     def without_drift(self) -> "CentreLine":
         """Without what cannot be reached, in the distance run, from where the line goes on after a jump.
