@@ -124,7 +124,7 @@ def row(name: str, runs: Sequence[dict[str, float]]) -> str:
 def main(
     logs: Annotated[list[Path] | None, typer.Argument(help="Axle logs with a true_mu_max column.")] = None,
     seeds: int = 36,
-    first_seed: int = 8400,
+    first_seed: int = 9600,
     workers: int = 2,
 ) -> None:
     """Print one table, in %. The estimator was tuned on seeds below 8000."""
