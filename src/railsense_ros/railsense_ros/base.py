@@ -19,9 +19,10 @@ from rosbags.serde import SerdeError
 from railsense.core.config import load_config
 from railsense.core.errors import InputError, suggest
 from railsense.messages.codec import decode, encode
-from railsense.messages.topics import STATUS, STRIP, Topic
+from railsense.messages.topics import IMAGE, STATUS, STRIP, Topic
 from railsense.operation.health import Need
 from railsense_ros.diagnostics import PERIOD_S, Diagnostics
+from railsense_ros.heap import keep_frame_buffers
 
 # Parameters outside the config. One process gives each to all its nodes, so every node must accept them all.
 PLAIN_PARAMETERS = ("config", "scenario", "seed", "seconds", "bag", "use_sim_time", "start_type_description_service")
@@ -113,6 +114,8 @@ class RailsenseNode(Node):
         """Raw, so that a frame is never copied into a Python message."""
         subscribe = partial(self.create_subscription, message_class(topic), topic.name, raw=True)
         health = self.diagnostics.watch(topic, need)
+        if topic == IMAGE:
+            keep_frame_buffers()
 
         def on_message(data: bytes) -> None:
             health.heard(time.monotonic())

@@ -20,6 +20,7 @@ from railsense.core.samples import NS
 from railsense.messages.topics import DIAGNOSTICS, Topic
 from railsense_ros.base import RailsenseNode
 from railsense_ros.dds import confine
+from railsense_ros.heap import keep_frame_buffers
 
 PATIENCE_S = 120.0
 
@@ -90,6 +91,7 @@ def open_rig(offered: Sequence[Topic]) -> Iterator[Rig]:
     """On loopback, and in a domain of its own, so that no running stack takes the trial's signals for real."""
     os.environ |= {"RAILSENSE_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(215 + os.getpid() % 18)}
     confine()
+    keep_frame_buffers()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # in the background it is ignored, also by our children
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="railsense-trial-")))
