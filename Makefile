@@ -27,4 +27,4 @@ test: setup .venv/test-tools
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
-	$(ISOLATED) && OPENBLAS_NUM_THREADS=1 pytest
+	$(ISOLATED) && OPENBLAS_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile
