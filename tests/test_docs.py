@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from railsense.messages import topics
 from railsense.recordings.results import TABLES
 
@@ -30,6 +32,7 @@ def test_links_lead_somewhere():
 
 
 def test_the_readmes_commands_run(railsense, tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
     monkeypatch.chdir(tmp_path)
     commands = re.findall(r"^railsense (.*)", (ROOT / "README.md").read_text(), re.MULTILINE)
     assert len(commands) >= 10

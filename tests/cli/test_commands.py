@@ -86,7 +86,8 @@ def test_a_users_text_stays_text_in_the_report_and_tables(railsense, log):
 
 
 def test_the_demo_needs_neither_ros_nor_torch_and_its_report_no_network(tmp_path):
-    code = "import sys; sys.modules.update(rclpy=None, torch=None); from railsense.cli.main import main; main()"
+    code = "import sys; from railsense.cli.main import run; status = run(sys.argv[1:]); "
+    code += "sys.exit(status or len({'rclpy', 'torch'} & {*sys.modules}))"
     done = subprocess.run(
         [sys.executable, "-c", code, "demo"], cwd=tmp_path, capture_output=True, text=True, check=True
     )

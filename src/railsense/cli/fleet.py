@@ -30,7 +30,7 @@ def fleet(
 ) -> None:
     """Replay a fleet's recordings in parallel, and merge them into a map of low adhesion."""
     if not find_spec("distributed"):
-        raise InputError("railsense fleet needs Dask: pip install 'railsense[fleet]'")
+        raise InputError("fleet needs Dask; run, in the clone: pip install '.[fleet]'")
     if scheduler and workers:
         raise InputError("--workers sizes the cluster on loopback, so it cannot go with --scheduler")
     from railsense.fleet.job import run_fleet
