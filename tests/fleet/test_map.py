@@ -36,6 +36,12 @@ def test_both_directions_give_one_row_and_the_worst_comes_first(fleet):
     assert features[1]["geometry"]["coordinates"][6] == pytest.approx([10, float(oil["latitude"])], abs=2e-4)
 
 
+def test_a_hotspot_is_as_slippery_as_its_worst_part(fleet):
+    fleet.run(NORTH, (HERE, 300, OIL), ((0, 1620), 60, LEAVES))
+    (row,) = fleet.hotspots()
+    assert (row["mu_max"], int(row["length_m"])) == ("0.04", pytest.approx(300, abs=10))
+
+
 def test_a_patch_on_one_track_of_two_is_not_diluted_by_the_other(fleet):
     fleet.run(NORTH, PATCH)
     for _ in range(5):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial import KDTree
 
 from railsense.core.config import FleetConfig
@@ -21,6 +22,7 @@ from railsense.fleet.votes import BETTER, MIN_CELLS
 SLIPPERY, GOOD, UNSURE, SILENT = "slippery", "good", "unsure", "no evidence"
 COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 LEAN = 0.3  # the quantile of a stretch's surer cells that stands for it: too high is worse than too low
+PART_CELLS = 5
 KEPT_VISITS = 60
 MAX_LONE_ERROR_M = 50.0
 ECHO_M = 300.0
@@ -140,7 +142,10 @@ def _findings(leg: Leg, cells: slice, level: float) -> tuple[str, float, float, 
     voted = known & (leg.vote[cells] > 0)
     if voted.any() and (leg.vote[cells] > 0).sum() >= max(MIN_CELLS, known.sum() / 4):
         weights = np.where(voted, certainty(values[1], values[2]), 0.0)
-        mu_max, low, high = np.quantile(values[:, weights >= weights.max() / 2], LEAN, axis=1).tolist()
+        sure = values[:, weights >= weights.max() / 2]
+        # A long wet stretch must not hide the oil at its end.
+        parts = np.median(sliding_window_view(sure, min(PART_CELLS, sure.shape[1]), axis=1), axis=2)
+        mu_max, low, high = np.minimum(np.quantile(sure, LEAN, axis=1), parts[:, parts[0].argmin()]).tolist()
         return SLIPPERY, mu_max, low, high
     if known.mean() < 0.5:
         return SILENT, np.nan, np.nan, np.nan
