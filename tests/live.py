@@ -118,7 +118,7 @@ class Drivers:
 
     def __init__(self, watcher, reliable=False):
         self._watcher = watcher
-        self._camera, self._axles, self._speed = publishers = [
+        self.camera, self._axles, self._speed = publishers = [
             watcher.node.create_publisher(kind, name, 10 if reliable else qos_profile_sensor_data)
             for kind, name in ((Image, "camera/image_raw"), (JointState, "axles"), (TwistStamped, "vehicle/twist"))
         ]
@@ -140,7 +140,7 @@ class Drivers:
     def show(self, image, publisher=None):
         """Send a frame, and wait for the answer that carries its stamp."""
         image.header.stamp = self._watcher.node.get_clock().now().to_msg()
-        (publisher or self._camera).publish(image)
+        (publisher or self.camera).publish(image)
         heard = self._watcher.heard["surface/condition"]
         self._watcher.until(lambda: heard and stamp_ns(heard[-1]) == stamp_ns(image), 20)
         return heard[-1]

@@ -133,6 +133,60 @@ def test_a_signal_leaves_the_recording_readable(start, tmp_path, how):
         assert "/diagnostics" in bag.contents()
 
 
+FAILING_STAGE = """
+from railsense.surface.classifier import SurfaceClassifier
+from railsense_ros.main import live
+push, calls = SurfaceClassifier.push, iter(range(99))
+SurfaceClassifier.push = lambda *given: push(*given) if next(calls) != 1 else 1 / 0
+live()
+"""
+
+
+def test_a_stage_that_raises_starts_afresh_and_says_so(start):
+    process = start("python", "-c", FAILING_STAGE, "onboard", "--ros-args", "-r", "__ns:=/raising")
+    with watch("/raising") as watcher:
+        drivers = Drivers(watcher)
+        drivers.show(image(leaves()))
+        drivers.camera.publish(image(leaves()))
+        assert watcher.until_said("surface_classifier", "ZeroDivisionError").level == DiagnosticStatus.ERROR
+        assert drivers.show(image(leaves())).label == "leaves"
+    assert process.poll() is None
+
+
+LOOSE_CAMERA = """
+import contextlib, pathlib, sys
+from railsense.core.errors import InputError
+from railsense.sim.camera import RailCamera
+from railsense_ros import ingest
+from railsense_ros.main import live
+plug, pixels = pathlib.Path(sys.argv.pop(1)), RailCamera(640, 360, 3).render(0.0, lambda places: 0 * places.astype(int))
+def frames():
+    for number in range(10**6):
+        if not plug.exists():
+            raise InputError("no such device")
+        yield number * 10**8, pixels
+class Device(contextlib.AbstractContextManager):
+    __init__, __exit__, __iter__ = (lambda *_: None), (lambda *_: None), (lambda _: frames())
+ingest.VideoReader = Device
+live()
+"""
+
+
+def test_an_unplugged_camera_is_named_and_opened_again(start, tmp_path):
+    (plug := tmp_path / "plug").touch()
+    arguments = ("--ros-args", "-r", "__ns:=/loose", "-p", f"camera.source:={tmp_path}/video0")
+    process = start("python", "-c", LOOSE_CAMERA, plug, "onboard", *arguments)
+    with watch("/loose") as watcher:
+        seen = watcher.heard["surface/condition"]
+        watcher.until(lambda: seen)
+        plug.unlink()
+        watcher.until_said("camera_ingest", "no such device")
+        seen.clear()
+        plug.touch()
+        watcher.until(lambda: len(seen) > 3)
+    assert_ends_cleanly(process, signal.SIGINT)
+
+
 def test_by_default_nothing_listens_beyond_loopback(start):
     process = onboard(start, "/closed", **{PROFILE: ""})
     with watch("/closed") as watcher:
