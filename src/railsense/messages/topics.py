@@ -43,6 +43,7 @@ TRUTH = _ours("sim/truth", samples.SimTruth)
 MARKERS = Topic("markers", "visualization_msgs/msg/MarkerArray", bytes, "result")
 DIAGNOSTICS = Topic("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", bytes, "result")
 
+STANDING = (STATUS, CALIBRATION)  # each message holds until the next
 PICTURES = (IMAGE, COMPRESSED, PATCH)  # costly, and the next one is nearly as good
 INPUTS = (IMAGE, COMPRESSED, AXLES, SPEED, STATUS, GNSS, CALIBRATION, TWIST, READINGS, STRIP)
 RESULTS = (PATCH, SURFACE, AHEAD, WHEELSET, ESTIMATE, EVENT, HOTSPOT, CONDITION, SEGMENT, RECOGNITION)

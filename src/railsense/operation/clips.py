@@ -12,7 +12,6 @@ from railsense.messages.topics import Topic
 MAX_BYTES = 256_000_000
 QUOTA_SHARE = 0.1  # the most that one clip may take
 OVERHEAD_BYTES = 200  # of holding a message, in memory or in a file
-STANDING = (topics.CALIBRATION, topics.STATUS)  # each holds until the next, so a clip starts with the last one
 
 
 class Entry(NamedTuple):
@@ -85,5 +84,5 @@ class Clipper:
 
     def _trim(self, ring: _Ring, now_ns: int) -> None:
         for entry in ring.trim(now_ns - round(self._config.before_s * NS)):
-            if entry.topic in STANDING:
+            if entry.topic in topics.STANDING:  # a clip starts with the last of each
                 self._standing[entry.topic] = entry

@@ -14,8 +14,7 @@ WINDOWS = 4  # rates and losses are over this many reports
 SILENCE_S = 1.2
 SLOW_SILENCE_S = {topics.GNSS: 5.0}
 # Nothing can be read into their silence: they come when something happens.
-LATCHED = (topics.STATUS, topics.CALIBRATION)
-IRREGULAR = (*LATCHED, topics.STRIP)
+IRREGULAR = (*topics.STANDING, topics.STRIP)
 MAX_SKEW_S = 1.0
 MAX_LOST_SHARE = 0.01
 PROFILE_CURE = "start the camera driver with FASTRTPS_DEFAULT_PROFILES_FILE set to railsense's config/fastdds.xml"
@@ -76,7 +75,7 @@ class InputHealth:
         facts = {f"{name} (Hz)": f"{recent['heard'] / max(now_s - windows[0].start_s, 1e-9):.1f}"}
         facts[f"{name} dropped"] = ", ".join(f"{count} {cause}" for cause, count in self._dropped.items()) or "0"
         texts = []
-        if math.isfinite(skew_s := min(window.least_age_s for window in windows)) and self.topic not in LATCHED:
+        if math.isfinite(skew_s := min(window.least_age_s for window in windows)) and self.topic not in topics.STANDING:
             facts[f"{name} clock skew (s)"] = f"{-skew_s:+.3f}"
             facts[f"{name} worst latency (ms)"] = f"{1000 * max(window.worst_latency_s for window in windows):.1f}"
             if abs(skew_s) > MAX_SKEW_S:
@@ -102,7 +101,7 @@ class InputHealth:
         if types and ours not in types:
             return Problem(max(level, WARN), f"{name} is published as {types[0]}, not as {ours}")
         if not types:
-            return Problem(OK if self.topic in LATCHED else level, f"{name} has no publisher")
+            return Problem(OK if self.topic in topics.STANDING else level, f"{name} has no publisher")
         if self.topic in IRREGULAR or now_s - self._started_s < SILENCE_S:
             return None
         return Problem(level, f"nothing comes on {name}, which has a publisher{self._cure()}")

@@ -24,8 +24,8 @@ class Shape(NamedTuple):
     tiles: Sequence[tuple[Triple, Colour]] = ()
 
 
-def label(group: str, centre_m: Triple, text: str, colour: Colour = WHITE, height_m: float = 1.0) -> Shape:
-    return Shape(group, "text", centre_m, (0, 0, height_m), colour, text)
+def label(group: str, centre_m: Triple, text: str, colour: Colour = WHITE) -> Shape:
+    return Shape(group, "text", centre_m, (0, 0, 1), colour, text)
 
 
 def adhesion_colour(mu: float) -> Colour:

@@ -4,8 +4,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from railsense.core.config import Config
-from railsense.core.config.loading import locate, read_yaml, validate
+from railsense.core.config.loading import validate
 from railsense.core.errors import InputError, suggest
+from railsense.sim.scenario import read_scenario
 from railsense.sim.source import Source
 
 # Each kind's scenario model and simulator.
@@ -19,10 +20,7 @@ KINDS = {
 
 def open_scenario(name: str | Path, config: Config, seed: int | None = None, seconds: float | None = None) -> Source:
     """A scenario file, or a shipped one by name."""
-    path = locate(name, "scenarios")
-    values = read_yaml(path) | {
-        key: value for key, value in {"seed": seed, "seconds": seconds}.items() if value is not None
-    }
+    values, path = read_scenario(name, seed, seconds)
     if (kind := str(values.pop("kind", "locomotive"))) not in KINDS:
         raise InputError(f"{path}: kind: {kind} is unknown; {suggest(kind, KINDS)}")
     model, simulator = map(resolve_name, KINDS[kind])

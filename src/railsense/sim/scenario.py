@@ -1,7 +1,7 @@
 """A scenario file: the route, its surfaces, the driver and the sensors."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -96,8 +96,13 @@ class Scenario(Section):
     """Further sensors: axle twist, flange grease, and a wayside camera that watches the train go by."""
 
 
-def load_scenario(name: str | Path, seed: int | None = None, seconds: float | None = None) -> Scenario:
-    """Read a scenario file, or a shipped one by name."""
+def read_scenario(name: str | Path, seed: int | None, seconds: float | None) -> tuple[dict[str, Any], Path]:
+    """The values of a scenario file of any kind, or of a shipped one by name, and where they are from."""
     path = locate(name, "scenarios")
     changes = {key: value for key, value in {"seed": seed, "seconds": seconds}.items() if value is not None}
-    return validate(Scenario, read_yaml(path) | changes, path)
+    return read_yaml(path) | changes, path
+
+
+def load_scenario(name: str | Path, seed: int | None = None, seconds: float | None = None) -> Scenario:
+    """A locomotive's scenario."""
+    return validate(Scenario, *read_scenario(name, seed, seconds))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from railsense.core.config.surface import SurfaceConfig
 from railsense.core.files import package_path
+from railsense.core.probability import softmax
 from railsense.core.samples import UNKNOWN, Pixels
 from railsense.inference import ModelFile, Tensor, open_runner
 from railsense.surface.card import ModelCard, Preprocessing, read_card
@@ -37,11 +38,6 @@ def resized(bgr: Pixels, preprocessing: Preprocessing) -> Pixels:
 
 def to_tensor(bgr: Pixels) -> Tensor:
     return np.ascontiguousarray(bgr.transpose(2, 0, 1)[None, ::-1], dtype=np.float32)
-
-
-def softmax(logits: NDArray[np.floating]) -> NDArray[np.float64]:
-    weights = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
-    return weights / weights.sum(axis=-1, keepdims=True)
 
 
 def no_verdict(card: ModelCard, reason: str) -> Verdict:

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from railsense.core.config import Config
+from railsense.core.probability import softmax
 from railsense.core.samples import UNKNOWN
 from railsense.wheelset import alarm, novelty
 from railsense.wheelset.classes import CLASSES, FIRST_ALARMING, to_reference
 from railsense.wheelset.features import LEVEL, features, informed, mean_rad, ringing_hz
 from railsense.wheelset.model import SHIPPED, Model, load_model
-from railsense.wheelset.network import softmax
 from railsense.wheelset.windows import Floats, Ints, Windows
 
 NO_CLASS = -1

@@ -41,8 +41,3 @@ class Network(NamedTuple):
     def cooled(self, temperature: float) -> "Network":
         *first, (kind, weight, bias) = self.layers
         return self._replace(layers=(*first, Layer(kind, weight / temperature, bias / temperature)))
-
-
-def softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)

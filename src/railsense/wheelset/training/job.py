@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from railsense.core.errors import InputError
+from railsense.core.probability import softmax
 from railsense.wheelset import alarm, novelty
 from railsense.wheelset.classes import CLASSES, FIRST_ALARMING, UNLABELLED
 from railsense.wheelset.features import compressed, features, informed
 from railsense.wheelset.model import NEVER, Card, Model
-from railsense.wheelset.network import Network, softmax
+from railsense.wheelset.network import Network
 from railsense.wheelset.training import limits, spectral, validation
 from railsense.wheelset.training.spectral import Learner
 from railsense.wheelset.windows import MAX_TWIST_RAD, Floats, Ints, Windows

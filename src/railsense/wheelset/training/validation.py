@@ -7,9 +7,9 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from sklearn.ensemble import ExtraTreesClassifier
 
+from railsense.core.probability import softmax
 from railsense.wheelset.classes import CLASSES, UNLABELLED
 from railsense.wheelset.model import NEVER
-from railsense.wheelset.network import softmax
 from railsense.wheelset.training.spectral import Learner
 from railsense.wheelset.windows import Floats, Ints, Windows
 
