@@ -7,7 +7,7 @@ import yaml
 from pydantic import BaseModel
 
 from railsense.core.config import Config
-from railsense.sim.scenario import Scenario
+from railsense.sim.locomotive.scenario import Scenario
 
 LIMITS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
 INTRODUCTION = """\

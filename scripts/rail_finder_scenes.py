@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.samples import SURFACES, Pixels
 from railsense.sim.camera import RailCamera
 from railsense.sim.camera.clutter import timber
-from railsense.surface.ingest.geometry import Floats, Head
+from railsense.surface.ingest.geometry import Head
 
 Scene = tuple[Pixels, Floats]  # a picture, and 1 where it shows rail head
 HEAD_WIDTH_M = 0.072

@@ -11,8 +11,8 @@ from rail_finder_scenes import scenes
 from rich.progress import track
 from torch import nn
 
+from railsense.core.arrays import Floats
 from railsense.core.files import atomic
-from railsense.surface.ingest.geometry import Floats
 from railsense.surface.ingest.lines import straighten
 from railsense.surface.ingest.network import DILATIONS, FORMAT, WEIGHTS
 from railsense.surface.ingest.profile import FEATURES, candidates, thumbnail

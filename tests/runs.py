@@ -8,8 +8,8 @@ from railsense.core.config import Config
 from railsense.core.samples import NS, AdhesionEstimate, SimTruth
 from railsense.messages.topics import AXLES, INPUTS
 from railsense.pipeline.chain import run_in_order
-from railsense.sim.scenario import Scenario
-from railsense.sim.simulation import Simulation
+from railsense.sim.locomotive.scenario import Scenario
+from railsense.sim.locomotive.simulation import Simulation
 
 ONE_AXLE = Config().override({"vehicle.axle_positions_m": [0]})
 COAST = {"seconds": 2}

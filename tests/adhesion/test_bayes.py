@@ -21,8 +21,8 @@ from railsense.core.samples import (
     SurfaceCondition,
     WheelsetState,
 )
-from railsense.evaluation.adhesion import score, score_trial, trace
-from railsense.evaluation.adhesion_cases import CASES
+from railsense.evaluation.adhesion.cases import CASES
+from railsense.evaluation.adhesion.scores import score, score_trial, trace
 from railsense.recordings.axle_log import AxleLog
 from runs import COAST, ONE_AXLE, against_truth, column, drive, only, pull, simulate
 

@@ -9,7 +9,7 @@ from railsense.carriage import align
 from railsense.carriage.landmarks import Landmarks
 from railsense.carriage.library import VIEWS
 from railsense.carriage.matching import Matcher
-from railsense.evaluation.carriage_cases import points, references
+from railsense.evaluation.carriage.cases import points, references
 from railsense.sim.carriage.designs import catalogue, symmetric
 
 KNOWN = references(catalogue())

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from railsense.carriage.labels import read_coco, read_labels
 from railsense.core.errors import InputError
 from railsense.core.samples.carriage import ScanStrip
-from railsense.recordings.scans import read_scan, strip_pixels
+from railsense.recordings.images.scans import read_scan, strip_pixels
 
 PIXELS = np.random.default_rng(0).integers(0, 4096, (40, 90)).astype(np.uint16)
 VALUES = st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=3), st.lists, max_leaves=5)

@@ -8,7 +8,7 @@ from railsense.carriage.stage import CarriageRecognizer
 from railsense.core.config import Config
 from railsense.core.samples import NS
 from railsense.core.samples.carriage import ScanStrip
-from railsense.evaluation.carriage import SPEEDS
+from railsense.evaluation.carriage.scores import SPEEDS
 from railsense.messages import topics
 from railsense.messages.codec import decode, encode
 from railsense.sim.carriage import WaysideRider, WaysideScenario, WaysideSimulation

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from railsense.evaluation import regression
+from railsense.evaluation.regression import bags as regression
 from railsense.pipeline.chain import stages_fed_by
 from railsense.pipeline.replay import find_inputs
 from railsense.pipeline.stages import STAGES

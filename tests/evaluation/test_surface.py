@@ -8,9 +8,9 @@ import pytest
 
 from railsense.core.config import Config
 from railsense.core.samples import SURFACES
-from railsense.evaluation.surface import blanks, from_photos, main, measure, rendered, summarise
-from railsense.evaluation.surface_drawn import STYLES, draw_over
-from railsense.recordings.pictures import picture_files
+from railsense.evaluation.surface.drawn import STYLES, draw_over
+from railsense.evaluation.surface.scores import blanks, from_photos, main, measure, rendered, summarise
+from railsense.recordings.images.pictures import picture_files
 from railsense.surface.model import SHIPPED_MODEL, SurfaceModel
 
 

@@ -17,9 +17,9 @@ from railsense.messages.codec import decode, encode
 from railsense.pipeline.chain import run_as_recorded
 from railsense.pipeline.creep_points import read_points
 from railsense.pipeline.stages import CLASSIFIER, INGEST, build
-from railsense.recordings.encodings import LAYOUTS
+from railsense.recordings.images.encodings import LAYOUTS
 from railsense.recordings.results import TABLES
-from railsense.report.run_summary import RunSummary
+from railsense.report.run.summary import RunSummary
 from runs import ONE_AXLE
 
 numbers = st.one_of(st.floats(), st.floats(-40, 40), st.floats(-1, 1), st.sampled_from([1e300, -1e300, 1e-320, 3e4]))

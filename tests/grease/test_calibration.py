@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from railsense.evaluation import grease as evaluation
+from railsense.evaluation.grease import scores as evaluation
 from railsense.grease.calibration.calibrate import fit
 from railsense.grease.calibration.model import load_calibration
 from railsense.sim.grease.scenario import Grease, Sensors

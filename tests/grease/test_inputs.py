@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.samples.grease import PAPER_PULSE_M
-from railsense.evaluation.grease_cases import surveyed
+from railsense.evaluation.grease.cases import surveyed
 from railsense.grease.calibration.calibrate import calibrate
 from railsense.grease.calibration.model import SHIPPED
 from railsense.grease.places import records

@@ -10,7 +10,7 @@ from railsense.grease.calibration.model import SHIPPED, index_of
 from railsense.grease.stage import GreaseSensor
 from railsense.messages.codec import decode, encode
 from railsense.messages.topics import SEGMENT
-from railsense.recordings.grease_results import GREASE
+from railsense.recordings.results.grease import GREASE
 from railsense.sim.grease import GreaseRider
 from railsense.sim.source import Motion
 

@@ -11,7 +11,7 @@ from drivers import encode
 from railsense.core.errors import InputError
 from railsense.core.samples import CompressedFrame, Frame, RailPatch
 from railsense.messages import codec, topics
-from railsense.recordings.encodings import LAYOUTS, view_frame
+from railsense.recordings.images.encodings import LAYOUTS, view_frame
 from runs import COAST, only, simulate
 
 CV_BRIDGE = """

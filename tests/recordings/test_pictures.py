@@ -4,8 +4,8 @@ import pytest
 from PIL import Image
 
 from railsense.core.errors import InputError
-from railsense.recordings import pictures
-from railsense.recordings.pictures import picture_files, read_picture
+from railsense.recordings.images import pictures
+from railsense.recordings.images.pictures import picture_files, read_picture
 
 BGR = np.random.default_rng(0).integers(0, 256, (24, 40, 3), np.uint8)
 GREY = BGR[..., 0]

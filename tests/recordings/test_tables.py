@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from railsense.core.errors import InputError
-from railsense.recordings import tables
-from railsense.recordings.tables import Table
+from railsense.recordings.tables import reader as tables
+from railsense.recordings.tables.reader import Table
 
 
 def read(path, fast):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from railsense.core.errors import InputError
-from railsense.recordings.video import VideoReader, is_video
+from railsense.recordings.images.video import VideoReader, is_video
 
 
 def write_video(path, codec="mpeg4", count=10):

@@ -4,7 +4,7 @@ import pytest
 from railsense.core.config import Config
 from railsense.core.contact import STANDARD_RAILS, TEST_RAILS, exponential_peak
 from railsense.core.samples import AxleSample, Frame, SimTruth, SpeedSample
-from railsense.sim.scenario import load_scenario
+from railsense.sim.locomotive.scenario import load_scenario
 from runs import COAST, column, only, pull, simulate
 
 IDEAL = {"ideal": True}

@@ -1,6 +1,6 @@
 import pytest
 
-from railsense.evaluation.wheelset_cases import AT_THE_LIMIT, keep_labels
+from railsense.evaluation.wheelset.cases import AT_THE_LIMIT, keep_labels
 from railsense.sim.wheelset.runs import simulate_runs
 
 

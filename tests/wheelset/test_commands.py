@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
-from railsense.evaluation.wheelset_cases import write_windows
+from railsense.evaluation.wheelset.cases import write_windows
 from railsense.pipeline.twist_windows import write_classes
 from railsense.sim.wheelset.rig import Rig, irregularity_m, rail_of
 from railsense.sim.wheelset.scenario import Encoders, Wheelset

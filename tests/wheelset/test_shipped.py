@@ -9,8 +9,8 @@ import pytest
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.evaluation.bench import wheelset as bench_wheelset
-from railsense.evaluation.wheelset import OTHER_CONFIG, alarms
-from railsense.evaluation.wheelset_cases import AT_THE_LIMIT, NORMAL, OTHER_VEHICLE, twist_only
+from railsense.evaluation.wheelset.cases import AT_THE_LIMIT, NORMAL, OTHER_VEHICLE, twist_only
+from railsense.evaluation.wheelset.scores import OTHER_CONFIG, alarms
 from railsense.sim.wheelset.runs import simulate_runs
 from railsense.sim.wheelset.scenario import Encoders, Wheelset
 from railsense.wheelset import judge

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from railsense.core.config import Config
 from railsense.core.samples import NS, AdhesionEstimate
 from railsense.core.samples.wheelset import TwistBatch
-from railsense.evaluation.wheelset_cases import AT_THE_LIMIT
+from railsense.evaluation.wheelset.cases import AT_THE_LIMIT
 from railsense.messages import topics
 from railsense.messages.codec import decode, encode
 from railsense.sim.wheelset.runs import simulate_runs

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from railsense.core.errors import InputError
-from railsense.evaluation.wheelset_cases import AT_THE_LIMIT, GENTLE, keep_labels, twist_only
-from railsense.evaluation.wheelset_methods import shuffled
+from railsense.evaluation.wheelset.cases import AT_THE_LIMIT, GENTLE, keep_labels, twist_only
+from railsense.evaluation.wheelset.methods import shuffled
 from railsense.sim.wheelset.runs import simulate_runs
 from railsense.sim.wheelset.scenario import Encoders
 from railsense.wheelset.classes import CLASSES, UNLABELLED

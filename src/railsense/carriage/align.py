@@ -10,6 +10,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from railsense.carriage.landmarks import Landmarks, PointSets, Warp
+from railsense.core.arrays import Floats
 
 CHAIN_Y = 0.03  # how far the points of a pair may differ in height
 REACH = 0.35  # and in their place along the wagon, as a share of its length
@@ -19,8 +20,6 @@ SLACK, BEND = 0.035, 0.4  # a step may miss what the chain's slope predicts by S
 KNOT = 0.2  # the spacing of the smooth warp's knots
 STIFFNESS = 1.0
 NEAR_X, NEAR_Y = 0.03, 0.022  # after the warp
-
-Floats = NDArray[np.float64]
 
 
 def chain_scores(scan: Landmarks, references: PointSets) -> Floats:

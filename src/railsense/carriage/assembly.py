@@ -1,7 +1,7 @@
 """From a recorded pass, be it a video, a folder of strips or one long picture, to a picture of each vehicle."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -16,16 +16,15 @@ from railsense.carriage.mosaic import Mosaic
 from railsense.carriage.stops import steady
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
-from railsense.recordings.pictures import is_picture, picture_files
-from railsense.recordings.scans import MAX_TRAIN_PIXELS, in_natural_order, read_scan
-from railsense.recordings.video import is_video
+from railsense.core.notice import Warn
+from railsense.recordings.images.pictures import is_picture, picture_files
+from railsense.recordings.images.scans import MAX_TRAIN_PIXELS, in_natural_order, read_scan
+from railsense.recordings.images.video import is_video
 
 MIN_LINE_PX = 32
 MAX_PASS_HEIGHTS = 5000  # 10 km, for a camera that sees 2 m
 SHADOW = 0.5  # picture heights
 BLOCK = 1024  # lines
-
-Warn = Callable[[str], None]
 
 
 class Vehicle(NamedTuple):

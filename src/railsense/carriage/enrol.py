@@ -1,6 +1,5 @@
 """Adds reference pictures to a library."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from railsense.carriage.library import IMPORTED, VIEWS, Library, changing, mirror_view
@@ -8,9 +7,8 @@ from railsense.carriage.matching import ALIKE, MIN_POINTS, UNKNOWN, Matcher
 from railsense.carriage.sources import Describer, Wagon
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
-from railsense.recordings.pictures import is_picture
-
-Warn = Callable[[str], None]
+from railsense.core.notice import Progress, Warn
+from railsense.recordings.images.pictures import is_picture
 
 
 def enrol(
@@ -20,7 +18,7 @@ def enrol(
     refuse: Warn,
     warn: Warn,
     name: str = "",
-    done: Callable[[float], None] = lambda _: None,
+    done: Progress = lambda _: None,
 ) -> list[str]:
     """Gives the references that were added. A wagon that cannot be enrolled is refused, and the rest go on.
 

@@ -6,14 +6,12 @@ named below. Lengths are in picture heights.
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
 from railsense.carriage.landmarks import Landmarks, Warp
+from railsense.core.arrays import Floats
 
 DELTA, SIGMA, TAU, GAMMA = 1.0, 0.5, 200 / 2048, 0.75  # section 4.1
 SAMPLES, ITERATIONS, TOLERANCE = 64, 20, 1e-3  # which the paper leaves open
-
-Floats = NDArray[np.float64]
 
 
 def register(scan: Landmarks, reference: Landmarks) -> tuple[float, Warp]:

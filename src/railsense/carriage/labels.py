@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from railsense.core.errors import InputError
-from railsense.recordings.pictures import picture_files
+from railsense.recordings.images.pictures import picture_files
 
 MAX_BYTES = 200_000_000
 MAX_CLASSES = 80

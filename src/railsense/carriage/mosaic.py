@@ -1,6 +1,6 @@
 """Makes a line-scan camera of a video: from each frame, the slice that has newly crossed the middle."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -9,15 +9,16 @@ import numpy as np
 
 from railsense.carriage.motion import Travel, measure_travel
 from railsense.core.errors import InputError
+from railsense.core.notice import Warn
 from railsense.core.samples import Pixels
-from railsense.recordings.video import VideoReader
+from railsense.recordings.images.video import VideoReader
 
 MAX_FRAMES = 200_000
 LEVEL = 0.004  # a smaller slope is not worth blurring the picture for
 
 
 class Mosaic:
-    def __init__(self, path: Path, warn: Callable[[str], None]) -> None:
+    def __init__(self, path: Path, warn: Warn) -> None:
         self._path = path
         self.travel: Travel = measure_travel(self._frames(warn))
         places = np.cumsum(self.travel.steps_px)
@@ -26,7 +27,7 @@ class Mosaic:
         # Lines are in the order in which they passed, which mirrors a train that moves right or down.
         self.mirrored = (self._way > 0) != self.travel.vertical
 
-    def _frames(self, warn: Callable[[str], None]) -> Iterator[Pixels]:
+    def _frames(self, warn: Warn) -> Iterator[Pixels]:
         count = 0
         with VideoReader(self._path) as video:
             try:

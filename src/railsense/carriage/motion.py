@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from railsense.carriage.peaks import vertex
+from railsense.core.arrays import Floats
 from railsense.core.samples import Pixels
 
 WORK_PX = 320  # the longer side of the frames that are compared
@@ -19,8 +20,6 @@ STEP_COST = 0.04  # for each working pixel by which the step differs from the on
 JUMP_COST = 1.0  # for any larger change: the train arrives, or the video is cut
 MIN_STEP, MAX_HOLD = 3, 30  # working pixels, and the frames that may be spent waiting for them
 REST_SCORE = 0.12  # a step must agree better than this to be believed
-
-Floats = NDArray[np.float32]
 
 
 class Travel(NamedTuple):

@@ -12,10 +12,10 @@ from railsense.carriage.sources import Wagon
 from railsense.carriage.unwarp import side_by_side, unwarp
 from railsense.core.errors import InputError
 from railsense.core.files import atomic
-from railsense.recordings.carriage_results import VERDICT, verdict_cells
-from railsense.recordings.pictures import picture_files
+from railsense.recordings.images.pictures import picture_files
+from railsense.recordings.images.scans import read_scan, write_scan
 from railsense.recordings.results import text_cell
-from railsense.recordings.scans import read_scan, write_scan
+from railsense.recordings.results.carriage import VERDICT, verdict_cells
 
 
 def check_apart(output: Path, inputs: Iterable[Path]) -> None:

@@ -13,8 +13,8 @@ from railsense.carriage.landmarks import Landmarks
 from railsense.carriage.library import IMPORTED, Library
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
-from railsense.recordings.pictures import picture_files
-from railsense.recordings.scans import in_natural_order, read_scan
+from railsense.recordings.images.pictures import picture_files
+from railsense.recordings.images.scans import in_natural_order, read_scan
 
 
 class Wagon(NamedTuple):

@@ -19,7 +19,7 @@ from railsense.core.errors import InputError
 from railsense.core.samples import NS
 from railsense.core.samples.carriage import CarriageRecognition, ScanStrip
 from railsense.core.stage import Stage
-from railsense.recordings.scans import strip_pixels
+from railsense.recordings.images.scans import strip_pixels
 
 # In picture heights along the scan:
 EVERY = 3.0  # the new lines that are worth another look

@@ -12,14 +12,14 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
+from railsense.core.arrays import Floats
+
 BANDS = 40  # that a line is averaged to
 # In picture heights along the scan:
 SHORT_STOP, SURE_STOP = 0.6, 3.0  # between the two, a line that is also found nearby is a plain side
 SHORT_ROLL, SHORT_TURN = 0.25, 0.7  # the shortest roll-back after a stop, and without one
 KEPT_BACKGROUND = 1.5
 CREEP = 3.0  # before and after a stop or a turn
-
-Floats = NDArray
 
 
 class Passage(NamedTuple):

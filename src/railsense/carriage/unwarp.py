@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from railsense.carriage.landmarks import Warp
 from railsense.carriage.library import Entry
 from railsense.carriage.tiles import shrunk
-from railsense.recordings.scans import as_8_bits
+from railsense.recordings.images.scans import as_8_bits
 
 FINE_PX = 256  # the height at which the pictures themselves correct the landmarks' warp
 WINDOW_PX, SEARCH_PX = 96, 8

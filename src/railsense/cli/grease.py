@@ -149,7 +149,7 @@ def example(
 
 
 def _seconds(text: str) -> float:
-    from railsense.recordings.tables import parse_time
+    from railsense.recordings.tables.reader import parse_time
 
     try:
         return parse_time(text) / 1e9

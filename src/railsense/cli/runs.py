@@ -125,7 +125,7 @@ def report(
 
 
 def _time(text: str) -> int:
-    from railsense.recordings.tables import parse_time
+    from railsense.recordings.tables.reader import parse_time
 
     try:
         return parse_time(text)

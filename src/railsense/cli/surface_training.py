@@ -100,7 +100,7 @@ def ablate(
     from railsense.core.config import load_config
 
     with needs_train_extra():
-        from railsense.evaluation import ablations
+        from railsense.evaluation.surface import ablations
         from railsense.surface.training.dataset import load_dataset
         from railsense.surface.training.settings import make_settings
     common = {

@@ -1,6 +1,10 @@
-"""How the user is told of something that does not stop the work."""
+"""How the user is told of progress, and of something that does not stop the work."""
 
 import sys
+from collections.abc import Callable
+
+Warn = Callable[[str], None]
+Progress = Callable[[float], None]  # is given the share that is done, from 0 to 1
 
 
 def say(message: object) -> None:

@@ -1,7 +1,7 @@
 """Brings the results folder up to date with some recordings."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
+from railsense.core.notice import Progress
 from railsense.fleet import sources
 from railsense.fleet.clips import clips
 from railsense.fleet.cluster import Cluster, Failure
@@ -30,9 +31,7 @@ class Outcome(NamedTuple):
         return self.status not in ("duplicate", "failed")
 
 
-def update(
-    store: Store, paths: Sequence[Path], config: Config, cluster: Cluster, progress: Callable[[float], None]
-) -> list[Outcome]:
+def update(store: Store, paths: Sequence[Path], config: Config, cluster: Cluster, progress: Progress) -> list[Outcome]:
     """Replay what is new or changed. Gives an outcome for each path, then for each other run in the store."""
     config = replay_config(config)
     settings = settings_digest(config)

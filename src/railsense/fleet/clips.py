@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.samples import NS
 from railsense.core.track.globe import geocentric
-from railsense.core.track.plane import Floats
 from railsense.fleet.placing import CELL_M
 from railsense.fleet.store import StoredRun
 

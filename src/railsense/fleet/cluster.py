@@ -16,6 +16,7 @@ from dask.system import CPU_COUNT
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 
 from railsense.core.errors import InputError
+from railsense.core.notice import Warn
 
 LOOPBACK = "127.0.0.1"
 CONNECT_S, STOP_S = 10, 0.5
@@ -58,7 +59,7 @@ async def _stop(nannies: Sequence[Any]) -> None:
 class Cluster:
     """Starts, or connects, when it is first given work."""
 
-    def __init__(self, scheduler: str | None, workers: int | None, warn: Callable[[str], None]) -> None:
+    def __init__(self, scheduler: str | None, workers: int | None, warn: Warn) -> None:
         self._address, self._workers, self._warn = scheduler, workers or CPU_COUNT, warn
         self._stack = ExitStack()
         self._client: Any = None

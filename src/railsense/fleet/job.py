@@ -1,12 +1,12 @@
 """All that `railsense fleet` does, from recordings to a map."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from railsense.core.config import Config, FleetConfig
-from railsense.core.notice import say
+from railsense.core.notice import Progress, Warn, say
 from railsense.fleet import quality, tables
 from railsense.fleet.batch import Outcome, update
 from railsense.fleet.cluster import Cluster
@@ -35,8 +35,8 @@ def run_fleet(
     scheduler: str | None = None,
     workers: int | None = None,
     only_named: bool = False,
-    warn: Callable[[str], None] = say,
-    progress: Callable[[float], None] = lambda _: None,
+    warn: Warn = say,
+    progress: Progress = lambda _: None,
 ) -> Summary:
     """Add recordings to the runs in `folder`, and draw the map again from all of them, or from `only_named` ones."""
     paths = find_recordings(named)

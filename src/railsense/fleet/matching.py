@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.linalg import solveh_banded
 
+from railsense.core.arrays import Floats
 from railsense.core.track.fixes import runs
-from railsense.core.track.plane import Floats
 from railsense.fleet.network import Course, Line, Network
 from railsense.fleet.placing import CELL_M
 

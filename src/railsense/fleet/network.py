@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from railsense.core.track.plane import Floats
+from railsense.core.arrays import Floats
 
 BASE = 3  # cells to each side, over which a direction is taken
 MAX_SKIP = 8  # cells that a run may go unplaced between two lines that it links

@@ -6,10 +6,10 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.config import FleetConfig
 from railsense.core.samples import NS
 from railsense.core.track.globe import geocentric
-from railsense.core.track.plane import Floats
 from railsense.fleet.matching import match
 from railsense.fleet.network import Course, Network
 from railsense.fleet.store import RunFacts, StoredRun

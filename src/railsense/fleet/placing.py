@@ -4,9 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.track.fixes import noise_m
 from railsense.core.track.line import STEP_M, CentreLine
-from railsense.core.track.plane import Floats, Plane
+from railsense.core.track.plane import Plane
 
 CELL_M = 10.0
 LEAST_ERROR_M = 3.0

@@ -17,7 +17,7 @@ from railsense.fleet.signature import Signature
 from railsense.fleet.store import Replayed, RunFacts
 from railsense.messages import topics
 from railsense.pipeline.replay import CAMERA_AND_AXLES, is_bag, replay
-from railsense.recordings.columns import Columns
+from railsense.recordings.tables.columns import Columns
 
 
 class Job(NamedTuple):

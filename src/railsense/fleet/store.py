@@ -10,7 +10,6 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -21,6 +20,7 @@ from pydantic import BaseModel, ValidationError
 from railsense.core.config.base import Section
 from railsense.core.errors import InputError
 from railsense.core.files import SCRATCH_PREFIX, atomic
+from railsense.core.notice import Warn
 from railsense.fleet.sources import LEDGER
 
 FACTS, SIGNATURE, GREASE = "railsense", "railsense.signature", "railsense.grease"  # keys of the Parquet metadata
@@ -76,7 +76,7 @@ class Ledger(BaseModel):
 
 
 class Store:
-    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
+    def __init__(self, folder: Path, warn: Warn) -> None:
         self.folder, self._warn = folder, warn
         self.runs: dict[str, StoredRun] = {}  # by digest
         self.ledger = Ledger()

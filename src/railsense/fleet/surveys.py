@@ -1,7 +1,6 @@
 """Grease surveys, as the features of the map's second layer."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
+from railsense.core.notice import Warn
 from railsense.fleet.sources import SURVEY_INDEX, SURVEY_LAYER
 from railsense.grease.folder import features
 from railsense.grease.places import records
@@ -39,7 +39,7 @@ class _Layer(BaseModel):
     features: list[_Feature]
 
 
-def grease_layer(path: Path, config: Config, warn: Callable[[str], None]) -> tuple[int, list[dict[str, Any]]]:
+def grease_layer(path: Path, config: Config, warn: Warn) -> tuple[int, list[dict[str, Any]]]:
     """When a survey began, and those of its GeoJSON features that have a place. `path` is its folder or recording."""
     if (path / SURVEY_INDEX).is_file():
         start_ns, found = _read_folder(path)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import grey_closing, maximum_filter1d, median_filter
 
+from railsense.core.arrays import Floats
 from railsense.core.config import FleetConfig
 from railsense.core.contact import TYPICAL_MU_MAX
 from railsense.core.track.fixes import runs
-from railsense.core.track.plane import Floats
 from railsense.fleet.cells import certainty
 from railsense.fleet.placing import CELL_M
 

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.track.line import STEP_M, CentreLine
-from railsense.core.track.plane import Floats
 from railsense.grease.profile import Profile, moving_mean
 from railsense.grease.work import stretches
 

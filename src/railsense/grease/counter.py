@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from railsense.core.track.plane import Floats
+from railsense.core.arrays import Floats
 
 MAX_SPEED_M_S = 100.0
 SHORTEST_STEP_S = 0.05  # a logger's stamps jitter, and may repeat

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.track.fixes import noise_m, pieces, runs
 from railsense.core.track.line import CentreLine
-from railsense.core.track.plane import Floats, Plane
+from railsense.core.track.plane import Plane
 
 CHORD_M = 15.0
 RETRACED_M = 1000.0  # how much of a return trip is compared with the way out

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from railsense.core.arrays import Floats
 from railsense.core.track.fixes import runs
 from railsense.core.track.line import STEP_M, CentreLine
-from railsense.core.track.plane import Floats
 
 CHORDS_M = (30, 50, 80, 120)  # the noisier the fixes, the longer the chord
 TIGHTEST_M = 60.0  # a tighter bend is the receiver's

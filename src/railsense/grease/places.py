@@ -9,7 +9,7 @@ import numpy as np
 
 from railsense.core.samples.grease import INDEX_COLOURS, INDEX_NAMES, RAILS
 from railsense.grease.survey import Survey
-from railsense.recordings.columns import LENGTH
+from railsense.recordings.tables.columns import LENGTH
 
 Record = dict[str, Any]
 

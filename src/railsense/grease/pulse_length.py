@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.samples.grease import PAPER_PULSE_M
-from railsense.core.track.plane import Floats
 
 SPAN_M = 200.0
 SHORTEST_M = 100.0

@@ -1,12 +1,13 @@
 """One pass through a recording. Its visits wait in a scratch file, so that memory does not grow with the rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import numpy as np
 
 from railsense.core.config.grease import GreaseConfig
 from railsense.core.errors import InputError
+from railsense.core.notice import Progress
 from railsense.core.samples import NS
 from railsense.core.samples.grease import PAPER_PULSE_M, RAILS
 from railsense.core.track.line import CentreLine
@@ -30,7 +31,7 @@ class Reading:
         calibration: Calibration | None,
         config: GreaseConfig,
         turned_at_s: Sequence[float],
-        progress: Callable[[float], None],
+        progress: Progress,
     ) -> None:
         self._source, self._scratch, self._config, self._progress = source, scratch, config, progress
         self._calibration = calibration

@@ -8,6 +8,7 @@ import numpy as np
 
 from railsense.core.config.grease import GreaseConfig
 from railsense.core.errors import InputError
+from railsense.core.notice import Progress
 from railsense.core.samples.grease import RAILS, SIMULATED_SENSOR
 from railsense.core.track.line import CentreLine
 from railsense.grease import changes as compare
@@ -50,7 +51,7 @@ def run_survey(
     listed: Sequence[Listed] = (),
     earlier: Earlier | None = None,
     turned_at_s: Sequence[float] = (),
-    progress: Callable[[float], None] = lambda _: None,
+    progress: Progress = lambda _: None,
 ) -> Survey:
     calibration = calibration_for(config.model, source.sensor)
     with tempfile.TemporaryFile() as scratch:

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.samples import NS
-from railsense.core.track.plane import Floats, is_fix
+from railsense.core.track.plane import is_fix
 from railsense.grease.calibration.model import Calibration
 from railsense.grease.counter import PulseCounter
 from railsense.grease.frozen import FrozenWatch

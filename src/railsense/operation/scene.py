@@ -16,7 +16,7 @@ from railsense.core.track import Strip
 from railsense.messages import topics
 from railsense.messages.topics import Topic
 from railsense.operation.shapes import GREY, ORANGE, STEEL, WHITE, Shape, adhesion_colour, label
-from railsense.report.run_others import GREASE_COLOURS, grease_state
+from railsense.report.run.others import GREASE_COLOURS, grease_state
 
 SHOWN = (
     *(topics.ESTIMATE, topics.SURFACE, topics.PATCH, topics.HOTSPOT),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from railsense.core.errors import InputError, suggest
-from railsense.recordings.tables import Table
+from railsense.recordings.tables.reader import Table
 
 # Above what another processor or library version changes, and under what would matter to a user.
 TOLERANCES = {

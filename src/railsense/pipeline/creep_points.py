@@ -10,12 +10,12 @@ from railsense.adhesion.evidence import CLEAR_NS, CUT, TOO_FAST
 from railsense.adhesion.fit import MIN_POINTS, Points, levels_off
 from railsense.core.config import Config
 from railsense.core.errors import InputError
+from railsense.core.notice import Progress
 from railsense.core.samples import LONG_AGO_NS, NS, UNKNOWN, AdhesionEstimate, AdhesionEvent, WheelsetState
 from railsense.core.thinned import Thinned
-from railsense.pipeline.outputs import Progress
 from railsense.pipeline.replay import CAMERA_AND_AXLES, is_bag, replay
-from railsense.recordings import columns as unit
-from railsense.recordings.columns import Columns, scaled
+from railsense.recordings.tables import columns as unit
+from railsense.recordings.tables.columns import Columns, scaled
 
 MAX_POINTS = 10_000
 MIN_LOG_POINTS = 50

@@ -1,9 +1,10 @@
 """From a grease log or bag to the survey's folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from railsense.core.config import Config
+from railsense.core.notice import Progress
 from railsense.grease.folder import read_earlier, write_files
 from railsense.grease.places import records
 from railsense.grease.survey import Survey, run_survey
@@ -18,7 +19,7 @@ def survey_recording(
     config: Config,
     previous: Path | None = None,
     turned_at_s: Sequence[float] = (),
-    progress: Callable[[float], None] = lambda _: None,
+    progress: Progress = lambda _: None,
 ) -> Survey:
     grease = config.grease
     listed = read_applicators(Path(grease.applicators), config.columns, grease.units) if grease.applicators else ()

@@ -3,7 +3,7 @@
 import shutil
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -15,11 +15,12 @@ from railsense.core.config import Config
 from railsense.core.contact import MAX_MU
 from railsense.core.errors import InputError
 from railsense.core.files import atomic
+from railsense.core.notice import Progress
 from railsense.core.samples import NS, RailPatch, SimTruth, WheelsetState
 from railsense.core.track import Trail
 from railsense.pipeline.replay import Run, replay
 from railsense.pipeline.stages import INGEST, OBSERVER
-from railsense.recordings.pictures import write_png
+from railsense.recordings.images.pictures import write_png
 from railsense.surface.labelled import MIN_PICTURES, NOTES_FILE, DatasetNotes
 
 BAND_EDGES = (0.07, 0.14, 0.24)  # between what is usual for leaves, oil, water and dry rail
@@ -56,7 +57,7 @@ def labelled_patches(samples: Iterable[Any], config: Config) -> Iterator[tuple[R
                         waiting.append((place_m, patch))
 
 
-def harvest(bags: Sequence[Path], folder: Path, config: Config, progress: Callable[[float], None]) -> dict[str, int]:
+def harvest(bags: Sequence[Path], folder: Path, config: Config, progress: Progress) -> dict[str, int]:
     """Write FOLDER/<band>/<run>/<patch>, and return each band's count. Bands with too few to train on are left out."""
     found: dict[str, list[float]] = defaultdict(list)
     simulated = False

@@ -8,19 +8,18 @@ from typing import Any
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
+from railsense.core.notice import Progress
 from railsense.messages import topics
 from railsense.pipeline.replay import Run, is_bag
 from railsense.recordings.results import TABLES, ResultTable
 
-Progress = Callable[[float], None]
-
 REPORT, RESULT_BAG = "report.html", "results_bag"
 # Beside TABLES, which go together. By name, so that a run loads only what it writes.
 FURTHER_TABLES = {
-    topics.HOTSPOT: "railsense.recordings.fleet_results:HOTSPOTS_AHEAD",
-    topics.CONDITION: "railsense.recordings.wheelset_results:WHEELSET",
-    topics.SEGMENT: "railsense.recordings.grease_results:GREASE",
-    topics.RECOGNITION: "railsense.recordings.carriage_results:CONSIST",
+    topics.HOTSPOT: "railsense.recordings.results.fleet:HOTSPOTS_AHEAD",
+    topics.CONDITION: "railsense.recordings.results.wheelset:WHEELSET",
+    topics.SEGMENT: "railsense.recordings.results.grease:GREASE",
+    topics.RECOGNITION: "railsense.recordings.results.carriage:CONSIST",
 }
 
 
@@ -49,8 +48,8 @@ def write_folder(
     run: Run, folder: Path, title: str, config: Config, progress: Progress, *, with_bag: bool = False
 ) -> Path:
     """The tables and the report, whose path this returns."""
-    from railsense.report.run_page import write_run_report  # table commands need none of its start-up time
-    from railsense.report.run_summary import RunSummary
+    from railsense.report.run.page import write_run_report  # table commands need none of its start-up time
+    from railsense.report.run.summary import RunSummary
 
     summary = RunSummary(config, run.axle_names)
     with ExitStack() as stack:

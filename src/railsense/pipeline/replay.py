@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
-from railsense.core.notice import say
+from railsense.core.notice import Progress, Warn, say
 from railsense.core.samples import Frame, SurfaceCondition
 from railsense.messages import topics
 from railsense.messages.topics import Topic
@@ -47,7 +47,7 @@ class Run(NamedTuple):
         faults = [f"{text}; {cure}" for text, cure in self.watch.faults()] if self.watch else []
         return [loss, *faults] if (loss := self.loss()) else faults
 
-    def reporting(self, report: Callable[[float], None]) -> Iterator[Any]:
+    def reporting(self, report: Progress) -> Iterator[Any]:
         """The samples, with the share done reported now and then."""
         for count, sample in enumerate(self.samples):
             yield sample
@@ -72,7 +72,7 @@ def replay(
     *,
     with_truth: bool = True,
     stages: Sequence[StageSpec] = STAGES,
-    warn: Callable[[str], None] = say,
+    warn: Warn = say,
 ) -> Iterator[Run]:
     """Run the stages on a bag or an axle log. At the end, `warn` hears what was lost or is wrong with the signals."""
     watch, filmed = Watch(), [topics.IMAGE] if videos else []
@@ -83,7 +83,7 @@ def replay(
                 watch.known.append(NOT_AXLES)
             arrivals = bag.read(found)
             if topics.COMPRESSED in found:
-                from railsense.recordings.jpeg import decoding_ahead  # only pictures need OpenCV's start-up time
+                from railsense.recordings.images.jpeg import decoding_ahead  # only pictures need OpenCV's start-up time
 
                 arrivals = decoding_ahead(arrivals)
             arrivals = watch.arrivals(arrivals)
@@ -162,7 +162,7 @@ def _with_frames(arrivals: Iterator[tuple[int, Any]], frames: Iterator[Frame]) -
 
 
 def _frames(videos: Sequence[Video]) -> Iterator[Frame]:
-    from railsense.recordings.video import VideoReader
+    from railsense.recordings.images.video import VideoReader
 
     for path, start_ns in sorted(videos, key=attrgetter("start_ns")):
         with VideoReader(path) as reader:

@@ -1,28 +1,28 @@
 """Opens a table or a bag as windows of twist, for the wheelset commands."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.files import atomic
+from railsense.core.notice import Progress
 from railsense.core.samples import NS, SimTruth
 from railsense.messages import topics
 from railsense.pipeline.replay import is_bag
 from railsense.recordings.results import text_cell
-from railsense.recordings.wheelset_results import answer_cells
+from railsense.recordings.results.wheelset import answer_cells
 from railsense.wheelset.classes import CLASSES, UNLABELLED, mu_max_band
 from railsense.wheelset.cutter import BatchCutter
 from railsense.wheelset.judge import REASONS, Judge
 from railsense.wheelset.tables import TwistTable, read_intervals
-from railsense.wheelset.windows import PERIOD_S, WINDOW_S, Floats, Windows
+from railsense.wheelset.windows import PERIOD_S, WINDOW_S, Windows
 
 MAX_TRAINING_WINDOWS = 300_000  # 52 hours
 _AT_A_TIME = 500
-
-Progress = Callable[[float], None]
 
 
 def read_windows(path: Path, config: Config, progress: Progress, *, with_labels: bool = False) -> Iterator[Windows]:

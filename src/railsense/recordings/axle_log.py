@@ -23,10 +23,10 @@ from railsense.core.samples import (
     SurfaceCondition,
     VehicleStatus,
 )
-from railsense.recordings import columns as unit
-from railsense.recordings.columns import Columns, Found, scaled
 from railsense.recordings.log_units import UnitCheck
-from railsense.recordings.tables import Block
+from railsense.recordings.tables import columns as unit
+from railsense.recordings.tables.columns import Columns, Found, scaled
+from railsense.recordings.tables.reader import Block
 
 OPTIONAL = ("axle", "latitude", "longitude", "friction_brake", "sanding", "surface", "true_mu", "true_mu_max")
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from railsense.core.errors import InputError
 from railsense.core.samples import NS, GnssFix
 from railsense.core.samples.grease import RAILS, GreaseReadings
-from railsense.recordings import columns as unit
-from railsense.recordings.cells import MAX_TIME_S, Block
-from railsense.recordings.columns import Columns, Found, Units
+from railsense.recordings.tables import columns as unit
+from railsense.recordings.tables.cells import MAX_TIME_S, Block
+from railsense.recordings.tables.columns import Columns, Found, Units
 
 BLOCK_READINGS = 20_000
 MAX_BATCH = 100_000

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from railsense.core.errors import InputError
 from railsense.core.samples.grease import RAILS
-from railsense.recordings.columns import LENGTH, Columns, Found
 from railsense.recordings.grease_log import grease_columns, values
-from railsense.recordings.tables import Block, normal
+from railsense.recordings.tables.columns import LENGTH, Columns, Found
+from railsense.recordings.tables.reader import Block, normal
 
 MAX_ROWS = 10_000
 MAX_CHAINAGE_M = 1e7

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from railsense.adhesion.fit import Fit
 from railsense.report.page import write_page
-from railsense.report.run_charts import LEGEND, SURFACE_COLOURS
+from railsense.report.run.charts import LEGEND, SURFACE_COLOURS
 
 
 def write_fit_report(fits: Sequence[Fit], title: str, path: Path) -> None:

@@ -12,7 +12,7 @@ from railsense.core.samples.grease import RAILS
 from railsense.grease.places import LEVEL_COLOURS, LEVEL_NAMES, Record, coarse_levels, place_name, rail_stretches
 from railsense.grease.profile import moving_mean
 from railsense.grease.survey import Survey
-from railsense.recordings.columns import LENGTH
+from railsense.recordings.tables.columns import LENGTH
 from railsense.report.map import OfflineMap, Stretch
 from railsense.report.page import write_page
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from railsense.core.track.plane import Floats, Plane
+from railsense.core.arrays import Floats
+from railsense.core.track.plane import Plane
 
 Stretch = tuple[ArrayLike, ArrayLike, str]  # latitudes, longitudes, and what the pointer shows
 

@@ -12,6 +12,8 @@ from plotly.offline import get_plotlyjs
 from railsense.core.files import atomic
 from railsense.core.samples import Pixels
 
+Chart = dict[str, Any]  # a Plotly figure or trace
+
 
 def picture_uri(pixels: Pixels) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(cv2.imencode(".jpg", pixels)[1].tobytes()).decode()

@@ -6,12 +6,12 @@ from pkgutil import resolve_name
 from railsense.core.config import Config
 from railsense.core.config.loading import validate
 from railsense.core.errors import InputError, suggest
-from railsense.sim.scenario import read_scenario
+from railsense.sim.locomotive.scenario import read_scenario
 from railsense.sim.source import Source
 
 # Each kind's scenario model and simulator.
 KINDS = {
-    "locomotive": ("railsense.sim.scenario:Scenario", "railsense.sim.simulation:Simulation"),
+    "locomotive": ("railsense.sim.locomotive.scenario:Scenario", "railsense.sim.locomotive.simulation:Simulation"),
     "wheelset": ("railsense.sim.wheelset:WheelsetScenario", "railsense.sim.wheelset:WheelsetSimulation"),
     "survey": ("railsense.sim.grease:SurveyScenario", "railsense.sim.grease:SurveySimulation"),
     "wayside": ("railsense.sim.carriage:WaysideScenario", "railsense.sim.carriage:WaysideSimulation"),

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.files import atomic
+from railsense.core.notice import Progress, Warn
 from railsense.core.samples import NS, UNKNOWN, Frame, Pixels, RailPatch
-from railsense.recordings.pictures import picture_files, read_picture, write_png
-from railsense.recordings.video import VideoReader, is_video
+from railsense.recordings.images.pictures import picture_files, read_picture, write_png
+from railsense.recordings.images.video import VideoReader, is_video
 from railsense.surface.card import ModelCard
 from railsense.surface.ingest import CameraIngest
-from railsense.surface.labelled import NOTES_FILE, DatasetNotes, Progress, Warn, labelled_files, read_notes, view_of
+from railsense.surface.labelled import NOTES_FILE, DatasetNotes, labelled_files, read_notes, view_of
 from railsense.surface.model import SurfaceModel, Verdict, no_verdict
 from railsense.surface.scores import Judged, Scores
 from railsense.surface.smoothing import Smoother

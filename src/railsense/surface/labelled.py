@@ -1,7 +1,6 @@
 """A folder of labelled pictures: DIR/<class>/<picture> or DIR/<class>/<run>/<picture>."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,15 +9,12 @@ from railsense.core.config.camera import CameraConfig
 from railsense.core.config.loading import MAX_BYTES, validate
 from railsense.core.errors import InputError
 from railsense.core.samples import Pixels, RailPatch
-from railsense.recordings.pictures import picture_files
+from railsense.recordings.images.pictures import picture_files
 from railsense.surface.card import Adhesion
 from railsense.surface.ingest import PATCH_COLUMNS, PATCH_ROWS, extract_patch
 
 NOTES_FILE = "dataset.json"
 MIN_PICTURES = 5  # that training needs of a class: one for each fifth of the split
-
-Warn = Callable[[str], None]
-Progress = Callable[[float], None]
 
 
 class DatasetNotes(Section):

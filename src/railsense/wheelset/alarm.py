@@ -7,8 +7,9 @@ that the track drives, and lets the wheelset wander at other wavelengths.
 import numpy as np
 from numpy.typing import NDArray
 
+from railsense.core.arrays import Floats, Ints
 from railsense.wheelset.features import AMPLITUDE_FLOOR_RAD, LEVEL
-from railsense.wheelset.windows import LENGTH, Floats, Ints
+from railsense.wheelset.windows import LENGTH
 
 SPAN = 10
 _TAPER = np.hanning(SPAN * LENGTH) / (SPAN * LENGTH)

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.samples import NS
 from railsense.core.samples.wheelset import TwistBatch
 from railsense.wheelset.classes import UNLABELLED
-from railsense.wheelset.windows import LENGTH, PERIOD_S, WINDOW_S, Floats, Windows, resolution_rad, wrapped
+from railsense.wheelset.windows import LENGTH, PERIOD_S, WINDOW_S, Windows, resolution_rad, wrapped
 
 MIN_PERIOD_S, MAX_PERIOD_S = 1e-5, 0.011
 MAX_BATCH = 100_000

@@ -6,7 +6,8 @@ The axle's torsional mode, near 60 Hz, excites itself past the peak. Amplitudes 
 
 import numpy as np
 
-from railsense.wheelset.windows import LENGTH, PERIOD_S, Floats
+from railsense.core.arrays import Floats
+from railsense.wheelset.windows import LENGTH, PERIOD_S
 
 NAMES = ("level", "slow", "track", "mode", "quiet", "slope", "bend", "tone", "tone_hz", "rest")
 LEVEL = NAMES.index("level")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from railsense.core.arrays import Floats, Ints
 from railsense.core.config import Config
 from railsense.core.probability import softmax
 from railsense.core.samples import UNKNOWN
@@ -14,7 +15,7 @@ from railsense.wheelset import alarm, novelty
 from railsense.wheelset.classes import CLASSES, FIRST_ALARMING, to_reference
 from railsense.wheelset.features import LEVEL, features, informed, mean_rad, ringing_hz
 from railsense.wheelset.model import SHIPPED, Model, load_model
-from railsense.wheelset.windows import Floats, Ints, Windows
+from railsense.wheelset.windows import Windows
 
 NO_CLASS = -1
 # In order of precedence. Up to STRANGE the window was not judged at all.

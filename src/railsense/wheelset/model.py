@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from pydantic import Field, ValidationError
 
+from railsense.core.arrays import Floats
 from railsense.core.config.base import Section
 from railsense.core.errors import InputError
 from railsense.core.files import atomic, package_path
@@ -16,7 +17,7 @@ from railsense.wheelset.alarm import SPAN, span_features
 from railsense.wheelset.classes import CLASSES
 from railsense.wheelset.features import compressed, features, informed
 from railsense.wheelset.network import Layer, Network
-from railsense.wheelset.windows import LENGTH, Floats
+from railsense.wheelset.windows import LENGTH
 
 METHODS = ("spectral", "sgan", "cnn", "mlp")
 SHIPPED = package_path("wheelset", "models", "twist.npz")

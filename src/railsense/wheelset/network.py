@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from railsense.wheelset.windows import Floats
+from railsense.core.arrays import Floats
 
 Kind = Literal["dense", "conv", "conv-halve", "conv-pool"]
 ABSENT = -1e4  # the bias of a class that had no labels

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.wheelset.features import NAMES
-from railsense.wheelset.windows import Floats
 
 # A unit of distance: about what each feature varies from one window of a run to the next, or between runs of a class.
 _UNITS = {"level": 0.12, "slow": 0.35, "track": 0.4, "rest": 0.35, "mode": 3.0, "quiet": 1.5}

@@ -8,14 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
+from railsense.core.arrays import Floats, Ints
 from railsense.core.config import Config
 from railsense.core.errors import InputError
-from railsense.recordings import columns as unit
-from railsense.recordings.columns import Columns, Found
-from railsense.recordings.tables import MISSING, Block, normal
+from railsense.recordings.tables import columns as unit
+from railsense.recordings.tables.columns import Columns, Found
+from railsense.recordings.tables.reader import MISSING, Block, normal
 from railsense.wheelset.classes import CLASSES, UNLABELLED
 from railsense.wheelset.cutter import MAX_PERIOD_S, MIN_PERIOD_S, TIME, Cutter
-from railsense.wheelset.windows import LENGTH, PERIOD_S, Floats, Ints, Windows, wrapped
+from railsense.wheelset.windows import LENGTH, PERIOD_S, Windows, wrapped
 
 ANGLE: unit.Units = {"rad": 1, "mrad": 1e-3, "urad": 1e-6, "deg": math.pi / 180, "rev": math.tau}
 _INDEX = {name.lower(): index for index, name in enumerate(CLASSES)} | dict.fromkeys((*MISSING, "nan", "unknown"), -1)

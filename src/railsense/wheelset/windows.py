@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from railsense.core.arrays import Floats, Ints
 from railsense.wheelset.classes import UNLABELLED
 
 PERIOD_S = 0.0063
@@ -13,9 +14,6 @@ LENGTH = 100
 WINDOW_S = PERIOD_S * LENGTH
 ROUNDING_RAD = 2e-6  # of two angles saved with six decimals
 MAX_TWIST_RAD = 0.2  # an axle would have broken
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 
 
 class Windows(NamedTuple):

@@ -9,7 +9,7 @@ from railsense.core.errors import InputError
 from railsense.core.samples import NS, Frame
 from railsense.messages.topics import IMAGE, Topic
 from railsense.pipeline.stages import INGEST
-from railsense.recordings.video import VideoReader
+from railsense.recordings.images.video import VideoReader
 from railsense_ros.stage_node import StageNode
 
 REOPEN_S = 1.0

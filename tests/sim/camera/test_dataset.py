@@ -2,7 +2,7 @@ import pytest
 
 from railsense.cli.main import run
 from railsense.core.samples import SURFACES, UNKNOWN
-from railsense.recordings.pictures import read_picture
+from railsense.recordings.images.pictures import read_picture
 from railsense.surface.ingest import PATCH_COLUMNS, PATCH_ROWS
 from railsense.surface.labelled import labelled_files, read_notes
 

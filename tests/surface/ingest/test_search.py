@@ -10,8 +10,8 @@ import pytest
 
 from railsense.core.config import Config
 from railsense.core.samples import SURFACES, Frame
-from railsense.evaluation.surface_drawn import splash
-from railsense.recordings.pictures import picture_files, read_picture
+from railsense.evaluation.surface.drawn import splash
+from railsense.recordings.images.pictures import picture_files, read_picture
 from railsense.sim.camera import RailCamera
 from railsense.surface.ingest import CameraIngest, extract_patch
 from railsense.surface.ingest.geometry import Head

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.samples import CompressedFrame, Frame
-from railsense.recordings.encodings import LAYOUTS
+from railsense.recordings.images.encodings import LAYOUTS
 from railsense.sim.camera import RailCamera
 from railsense.surface.ingest import CameraIngest, extract_patch, locate_head
 

@@ -120,7 +120,7 @@ def test_a_weights_file_that_holds_other_objects_is_refused(colours, tmp_path, b
 
 
 def test_ablate_compares_each_variant_with_its_baseline(railsense, colours, monkeypatch):
-    from railsense.evaluation import ablations
+    from railsense.evaluation.surface import ablations
 
     plans = {study: ablations.variants(study, TINY) for study in ("distil", "precision", "small-sample")}
     for plan in plans.values():

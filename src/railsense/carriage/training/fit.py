@@ -8,13 +8,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from railsense.carriage.training.network import LOOK, Network
+from railsense.core.notice import Progress
 
 BATCH = 8
 
 Crop = dict[str, np.ndarray]
 
 
-def fit(network: Network, crop: Callable[[], Crop], steps: int, rate: float, done: Callable[[float], None]) -> None:
+def fit(network: Network, crop: Callable[[], Crop], steps: int, rate: float, done: Progress) -> None:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     # Three times quicker where the processor has it, and far slower where it has not.
     bfloat16 = device == "cpu" and torch.cpu._is_avx512_bf16_supported()

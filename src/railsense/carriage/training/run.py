@@ -1,6 +1,5 @@
 """`railsense carriage train`: the shipped detector, tuned to a depot's own boxes."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,8 @@ from railsense.carriage.training.fit import fit
 from railsense.carriage.training.network import Network
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
-from railsense.recordings.scans import read_scan
+from railsense.core.notice import Progress, Warn
+from railsense.recordings.images.scans import read_scan
 
 HEIGHTS_PX = (160, 512)  # the least and the most that the network sees
 SMALL_BOX_PX = 12  # the height is chosen so that small boxes are this large
@@ -28,8 +28,8 @@ def train(
     output: Path,
     config: CarriageConfig,
     steps: int,
-    warn: Callable[[str], None],
-    done: Callable[[float], None],
+    warn: Warn,
+    done: Progress,
 ) -> dict[str, float | int]:
     """Write the model, and give its scores on pictures that it was not trained on, if there are enough."""
     labelled, classes = read_labels(source)
@@ -54,7 +54,7 @@ def train(
     return {"trained_on": learnt, "held_out": len(pairs), **(detection_scores(pairs) if pairs else {})}
 
 
-def _examples(labelled: list[Labelled], warn: Callable[[str], None]) -> list[Example]:
+def _examples(labelled: list[Labelled], warn: Warn) -> list[Example]:
     read = []
     for one in labelled:
         try:

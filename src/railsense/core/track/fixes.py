@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from railsense.core.track.plane import Floats
+from railsense.core.arrays import Floats
 
 MIN_JUMP_M = 6.0
 NEIGHBOURS = 9

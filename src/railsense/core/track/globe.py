@@ -1,11 +1,10 @@
 """Places as metres from the Earth's centre, for a network of tracks that is too large for one flat map."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from railsense.core.arrays import Floats
 from railsense.core.track import EARTH_RADIUS_M
-
-Floats = NDArray[np.float64]
 
 
 def geocentric(latitude: ArrayLike, longitude: ArrayLike) -> Floats:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from railsense.core.arrays import Floats
 from railsense.core.track.fixes import pieces, runs
-from railsense.core.track.plane import Floats, Plane
+from railsense.core.track.plane import Plane
 
 STEP_M = 5.0
 SMOOTHING_M = 70.0

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pyproj import Proj
 
-Floats = NDArray[np.float64]
+from railsense.core.arrays import Floats
 
 
 def is_fix(latitude: ArrayLike, longitude: ArrayLike) -> NDArray[np.bool_]:

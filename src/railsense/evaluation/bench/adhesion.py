@@ -2,7 +2,6 @@
 
 import secrets
 import tempfile
-from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,14 +9,15 @@ import numpy as np
 
 from railsense.adhesion.fuzzy import table
 from railsense.core.config import Config
+from railsense.core.notice import Warn
 from railsense.core.samples import NS, AxleSample, SpeedSample
-from railsense.evaluation.adhesion_cases import CASES
+from railsense.evaluation.adhesion.cases import CASES
 from railsense.evaluation.bench.timing import Row, race
 from railsense.pipeline.outputs import write_tables
 from railsense.pipeline.replay import replay
 from railsense.recordings.results import ADHESION
-from railsense.sim.scenario import Scenario
-from railsense.sim.simulation import Simulation
+from railsense.sim.locomotive.scenario import Scenario
+from railsense.sim.locomotive.simulation import Simulation
 
 
 def write_log(scenario: Scenario, config: Config, path: Path) -> None:
@@ -36,7 +36,7 @@ def write_log(scenario: Scenario, config: Config, path: Path) -> None:
                 speed = ""
 
 
-def fuzzy_fusion(config: Config, warn: Callable[[str], None]) -> list[Row]:
+def fuzzy_fusion(config: Config, warn: Warn) -> list[Row]:
     """One estimate by both fuzzy controllers."""
     if not find_spec("skfuzzy"):
         warn("skipped: scikit-fuzzy comes with the fuzzy extra")
@@ -51,7 +51,7 @@ def fuzzy_fusion(config: Config, warn: Callable[[str], None]) -> list[Row]:
     return race(rivals, len(points))
 
 
-def log_to_table(config: Config, warn: Callable[[str], None]) -> list[Row]:
+def log_to_table(config: Config, warn: Warn) -> list[Row]:
     """A log of one axle at 100 Hz, probing the peak, to its table."""
     config = config.override({"vehicle.axle_positions_m": [0]})
     scenario = next(iter(CASES.values()))(24 * secrets.randbelow(10**6) + 1).scenario

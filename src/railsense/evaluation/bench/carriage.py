@@ -1,7 +1,6 @@
 """The carriage comparisons of `railsense bench`."""
 
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -11,16 +10,17 @@ from railsense.carriage.library import Library
 from railsense.carriage.matching import Matcher
 from railsense.carriage.sources import Describer, Wagon
 from railsense.core.config import Config
+from railsense.core.notice import Warn
 from railsense.evaluation.bench.timing import Row, command, family_time, race
-from railsense.evaluation.carriage_cases import points, references
-from railsense.recordings.scans import write_scan
+from railsense.evaluation.carriage.cases import points, references
+from railsense.recordings.images.scans import write_scan
 from railsense.sim.carriage.camera import scan_vehicle
 from railsense.sim.carriage.dataset import write_library
 from railsense.sim.carriage.designs import catalogue, random_design
 from railsense.sim.carriage.vehicle import Optics
 
 
-def matching(config: Config, warn: Callable[[str], None]) -> list[Row]:
+def matching(config: Config, warn: Warn) -> list[Row]:
     """One wagon's points against every reference."""
     rng, rows = np.random.default_rng(), []
     for types, calls in ((19, 19), (250, 2)):
@@ -38,7 +38,7 @@ def matching(config: Config, warn: Callable[[str], None]) -> list[Row]:
     return rows
 
 
-def picture_to_answer(config: Config, warn: Callable[[str], None]) -> list[Row]:
+def picture_to_answer(config: Config, warn: Warn) -> list[Row]:
     """A 26 m wagon's file to its type among 76 references, on one core."""
     design, rng, rows = max(catalogue(), key=lambda one: one.length_m), np.random.default_rng(), []
 

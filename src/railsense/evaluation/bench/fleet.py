@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,6 +21,7 @@ import psutil
 import typer
 
 from railsense.core.config import Config
+from railsense.core.notice import Warn
 from railsense.evaluation.bench.timing import MAIN, Row, timed_rows
 from railsense.sim.fleet.runs import Patch, Trip, drive, write_log
 from railsense.sim.fleet.track import Track
@@ -100,13 +101,13 @@ def _rows(costs: dict[str, Cost]) -> list[Row]:
     ]
 
 
-def _has_dask(warn: Callable[[str], None]) -> bool:
+def _has_dask(warn: Warn) -> bool:
     if not (found := find_spec("distributed")):
         warn("skipped: Dask comes with the fleet extra")
     return bool(found)
 
 
-def workers(config: Config, warn: Callable[[str], None], runs: int = 16, separate: bool = False) -> list[Row]:
+def workers(config: Config, warn: Warn, runs: int = 16, separate: bool = False) -> list[Row]:
     """The command on runs of two minutes, with two workers and with one, start-up included."""
     if not _has_dask(warn):
         return []
@@ -121,7 +122,7 @@ def workers(config: Config, warn: Callable[[str], None], runs: int = 16, separat
     return [row | {"identical results": same} for row in _rows(costs)]
 
 
-def growth(config: Config, warn: Callable[[str], None], runs: int = 4) -> list[Row]:
+def growth(config: Config, warn: Warn, runs: int = 4) -> list[Row]:
     """The command with one worker on some runs, on ten times as many, and on those again."""
     if not _has_dask(warn):
         return []

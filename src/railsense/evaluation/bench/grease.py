@@ -2,15 +2,15 @@
 
 import secrets
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import polars
 
 from railsense.core.config import Config
+from railsense.core.notice import Warn
 from railsense.evaluation.bench.timing import MAIN, Row, command, family_time, race
-from railsense.evaluation.grease_cases import random_route
+from railsense.evaluation.grease.cases import random_route
 from railsense.grease.calibration.model import SHIPPED
 from railsense.messages.codec import decode, encode
 from railsense.messages.topics import BY_SAMPLE
@@ -32,7 +32,7 @@ def drive(seconds: float, speed_m_s: float, sensors: Sensors, config: Config) ->
     return SurveySimulation(random_route(secrets.randbelow(10**6), length_m).model_copy(update=changes), config)
 
 
-def survey_log(config: Config, warn: Callable[[str], None]) -> list[Row]:
+def survey_log(config: Config, warn: Warn) -> list[Row]:
     """A grease log at 125 Hz and 10 mph to its tables and report, against only reading it."""
     config, rows = Config().override({"grease.model": str(SHIPPED)}), []
 
@@ -66,7 +66,7 @@ def survey_log(config: Config, warn: Callable[[str], None]) -> list[Row]:
     return rows
 
 
-def live_stage(config: Config, warn: Callable[[str], None]) -> list[Row]:
+def live_stage(config: Config, warn: Warn) -> list[Row]:
     """The grease stage at 160 km/h and 1 kHz, from serialised messages to serialised segments."""
 
     def run(_: int) -> None:

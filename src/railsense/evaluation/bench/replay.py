@@ -12,6 +12,7 @@ import cv2
 from rosbags.highlevel import AnyReader
 
 from railsense.core.config import Config
+from railsense.core.notice import Warn
 from railsense.core.samples import NS, CompressedFrame, SimTruth
 from railsense.evaluation.bench.adhesion import write_log
 from railsense.evaluation.bench.timing import Row, command, family_time, race
@@ -20,8 +21,8 @@ from railsense.messages.codec import encode
 from railsense.pipeline.outputs import write_folder
 from railsense.pipeline.replay import replay
 from railsense.recordings.bags import BagWriter
-from railsense.sim.scenario import Camera, Scenario, load_scenario
-from railsense.sim.simulation import Simulation
+from railsense.sim.locomotive.scenario import Camera, Scenario, load_scenario
+from railsense.sim.locomotive.simulation import Simulation
 
 FRAME_NS = NS // 30
 RENDERED_S = 1.0  # rendering takes far longer than replaying, so these frames are shown again and again
@@ -53,7 +54,7 @@ def read_and_decode(path: Path) -> None:
                 cv2.imdecode(vars(message)["data"], cv2.IMREAD_COLOR)
 
 
-def replay_bag(config: Config, warn: Callable[[str], None]) -> list[Row]:
+def replay_bag(config: Config, warn: Warn) -> list[Row]:
     """A bag of 1080p JPEG frames and four axles to tables, report and result bag, against reading and decoding it."""
 
     def replayed(bag: Path) -> None:
@@ -80,7 +81,7 @@ def replay_bag(config: Config, warn: Callable[[str], None]) -> list[Row]:
     return rows
 
 
-def start_up(config: Config, warn: Callable[[str], None]) -> list[Row]:
+def start_up(config: Config, warn: Warn) -> list[Row]:
     """Whole commands on a moment of input, each in a new process, against a Python that does nothing."""
     with tempfile.TemporaryDirectory() as folder:
         write_log(_scenario(6, Camera(rate_hz=0)), Config(), Path(folder, "log.csv"))

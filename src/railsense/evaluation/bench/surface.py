@@ -13,12 +13,12 @@ import numpy as np
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
+from railsense.core.notice import Warn
 from railsense.core.samples import NS, SURFACES, Frame, Pixels
 from railsense.evaluation.bench.timing import Row, command, cpu_name, race
 from railsense.sim.camera import RailCamera
 from railsense.surface.classifier import SurfaceClassifier
 from railsense.surface.ingest import CameraIngest, extract_patch
-from railsense.surface.labelled import Warn
 from railsense.surface.model import SurfaceModel, resized, to_tensor
 
 CLIP_FRAMES = 8

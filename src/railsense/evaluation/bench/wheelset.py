@@ -3,7 +3,6 @@
 import secrets
 import tempfile
 from collections import deque
-from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -11,16 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from railsense.core.config import Config
+from railsense.core.notice import Warn
 from railsense.core.samples.wheelset import TwistBatch
 from railsense.evaluation.bench.timing import Row, command, family_time, race
-from railsense.evaluation.wheelset_cases import NORMAL, write_windows
+from railsense.evaluation.wheelset.cases import NORMAL, write_windows
 from railsense.pipeline.twist_windows import read_windows, write_classes
 from railsense.sim.kinds import open_scenario
 from railsense.sim.wheelset.runs import simulate_runs
 from railsense.wheelset.stage import WINDOW_NS, WheelsetClassifier
 from railsense.wheelset.windows import LENGTH, PERIOD_S
-
-Warn = Callable[[str], None]
 
 
 def twist_to_class(config: Config, warn: Warn) -> list[Row]:

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat, model_validator
 
+from railsense.core.arrays import Floats
 from railsense.core.config.base import Section
 from railsense.core.config.loading import validate
 from railsense.core.errors import InputError
 from railsense.core.files import atomic, package_path
 from railsense.core.samples.grease import SIMULATED_SENSOR
-
-Floats = NDArray[np.float64]
 
 LIMITS_UM = (85.0, 385.0)  # between indices 1, 2 and 3
 Z_90 = 1.645

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import least_squares
 
-from railsense.grease.calibration.model import LIMITS_UM, Calibration, Floats, Response, gain
+from railsense.core.arrays import Floats
+from railsense.grease.calibration.model import LIMITS_UM, Calibration, Response, gain
 from railsense.recordings.grease_tables import LabTable
 
 EXTINCTION = 0.9  # the paper's extinction depth: under 10 % of the light gets further

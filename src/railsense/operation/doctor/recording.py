@@ -1,10 +1,11 @@
 """Whether a bag or an axle log can be replayed, and what is wrong with its signals."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
+from railsense.core.notice import Progress
 from railsense.core.samples import WheelsetState
 from railsense.operation.doctor.check import Check
 from railsense.pipeline.chain import stages_fed_by
@@ -16,7 +17,7 @@ _STAGES = [spec for spec in STAGES if spec not in (CLASSIFIER, FUSION)]
 _DAMAGED = "replay uses what is readable; for other tools run `ros2 bag reindex`, or `mcap recover` on a cut file"
 
 
-def check_recording(path: Path, config: Config, progress: Callable[[float], None]) -> Iterator[Check]:
+def check_recording(path: Path, config: Config, progress: Progress) -> Iterator[Check]:
     axles, speed_source = 0, "ground"
     try:
         with replay(path, config, stages=_STAGES, warn=lambda _: None) as run:

@@ -3,7 +3,7 @@
 import re
 import struct
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +15,7 @@ from rosbags.typesys import Stores, TypesysError, get_types_from_idl, get_types_
 from rosbags.typesys.store import Typestore
 
 from railsense.core.errors import InputError, suggest
-from railsense.core.notice import say
+from railsense.core.notice import Warn, say
 from railsense.core.samples import NS
 from railsense.messages.codec import decode, typestore
 from railsense.messages.topics import ALL, Topic
@@ -57,7 +57,7 @@ def _definitions(channel: Channel) -> Typestore:
 class BagReader:
     """Reads all that is readable. If anything was not, closing gives one warning that says what."""
 
-    def __init__(self, path: Path, names: Mapping[str, str], warn: Callable[[str], None] = say) -> None:
+    def __init__(self, path: Path, names: Mapping[str, str], warn: Warn = say) -> None:
         """`names` maps our topic names to the bag's."""
         self.path, self._warn = path, warn
         self._names = {ours.strip("/"): theirs.strip("/") for ours, theirs in names.items()}

@@ -12,9 +12,10 @@ import numpy as np
 from railsense.core.config.camera import CameraConfig
 from railsense.core.errors import InputError
 from railsense.core.files import atomic
+from railsense.core.notice import Progress
 from railsense.core.samples import SURFACES, UNKNOWN, Pixels
-from railsense.recordings.encodings import FrameView
-from railsense.recordings.pictures import write_png
+from railsense.recordings.images.encodings import FrameView
+from railsense.recordings.images.pictures import write_png
 from railsense.sim.camera.camera import RailCamera
 from railsense.sim.camera.clutter import clutter, timber
 from railsense.sim.camera.paint import Field, blur
@@ -22,7 +23,7 @@ from railsense.sim.camera.view import HEAD_WIDTH_M
 from railsense.surface.ingest import PATCH_COLUMNS, PATCH_ROWS, extract_patch
 from railsense.surface.ingest.geometry import Head
 from railsense.surface.ingest.patch import LENGTH_WIDTHS, enhance, rectify
-from railsense.surface.labelled import NOTES_FILE, DatasetNotes, Progress
+from railsense.surface.labelled import NOTES_FILE, DatasetNotes
 
 SIZES = ((640, 360), (640, 480), (960, 540), (960, 720), (1280, 720))
 USUAL_EVERY = 10  # runs; these have the simulator's own camera

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,8 @@ from railsense.carriage.library import LOCK, VIEWS, changing
 from railsense.carriage.sources import wagons_in
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.files import atomic
-from railsense.core.notice import say
-from railsense.recordings.scans import write_scan
+from railsense.core.notice import Progress, say
+from railsense.recordings.images.scans import write_scan
 from railsense.sim.carriage.camera import scan_vehicle
 from railsense.sim.carriage.designs import COMPONENTS, Design, catalogue
 from railsense.sim.carriage.vehicle import Optics
@@ -30,7 +30,7 @@ def write_pictures(
     distortion: float = 0.0,
     seed: int = 0,
     views: Sequence[str] = VIEWS,
-    done: Callable[[float], None] = lambda _: None,
+    done: Progress = lambda _: None,
 ) -> None:
     """A new folder of TYPE_VIEW.png, and labels.json in COCO's format."""
     rng = np.random.default_rng(seed)

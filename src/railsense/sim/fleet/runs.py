@@ -9,8 +9,8 @@ import numpy as np
 from railsense.core.config import Config
 from railsense.core.samples import NS, AxleSample, GnssFix, SimTruth, SpeedSample, VehicleStatus
 from railsense.sim.fleet.track import Track
-from railsense.sim.scenario import Scenario
-from railsense.sim.simulation import Simulation
+from railsense.sim.locomotive.scenario import Scenario
+from railsense.sim.locomotive.simulation import Simulation
 
 GRADIENT = 0.002  # against the train either way, which keeps its speed within bounds
 

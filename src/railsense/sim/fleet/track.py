@@ -11,10 +11,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.ndimage import median_filter
 
+from railsense.core.arrays import Floats
 from railsense.core.samples import NS
 from railsense.core.track.line import CentreLine
-from railsense.core.track.plane import Floats, Plane
-from railsense.recordings.tables import Table
+from railsense.core.track.plane import Plane
+from railsense.recordings.tables.reader import Table
 
 COLUMNS = ("timestamp", "latitude", "longitude", "position_type")
 NEIGHBOURS = 31  # fixes, whose median step is taken for the true one

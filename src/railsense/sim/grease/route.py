@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from railsense.core.track.plane import Floats
+from railsense.core.arrays import Floats
 from railsense.sim.grease.scenario import Piece, Site
 
 STEP_M = 2.0

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from railsense.core.config.base import Section
 from railsense.core.samples.grease import PAPER_PULSE_M
-from railsense.sim.scenario import MAX_SECONDS
+from railsense.sim.locomotive.scenario import MAX_SECONDS
 
 Law = Literal["beer", "tanh", "two-layer", "knee", "log"]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from railsense.core.track.plane import Floats
+from railsense.core.arrays import Floats
 from railsense.recordings.grease_tables import LabTable
 from railsense.sim.grease.scenario import Grease, Law, Sensors
 

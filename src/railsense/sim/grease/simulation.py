@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.config import Config
 from railsense.core.samples import NS, GnssFix
 from railsense.core.samples.grease import PAPER_PULSE_M, SIMULATED_SENSOR, GreaseReadings
-from railsense.core.track.plane import Floats, Plane
+from railsense.core.track.plane import Plane
 from railsense.messages import topics
 from railsense.messages.topics import Topic
 from railsense.recordings.grease_log import Rows

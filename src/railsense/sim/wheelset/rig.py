@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.contact import POLACH_RAILS
 from railsense.sim.wheelset import dynamics
 from railsense.sim.wheelset.dynamics import ANGLE, MIN_SPEED_M_S, TORQUE, TRACK_STEP_M, TWIST
 from railsense.sim.wheelset.scenario import Encoders, Law, Wheelset
 from railsense.wheelset.classes import MU0
-from railsense.wheelset.windows import Floats
 
 SETTLING_PERIODS = 250
 WAVELENGTHS_M = (1.0, 80.0)

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.sim.wheelset.rig import Rig, irregularity_m, rail_of
 from railsense.sim.wheelset.scenario import Encoders, Law, Wheelset
 from railsense.wheelset.classes import CLASSES, MU0
-from railsense.wheelset.windows import LENGTH, WINDOW_S, Floats, Windows
+from railsense.wheelset.windows import LENGTH, WINDOW_S, Windows
 
 Range = tuple[float, float]
 

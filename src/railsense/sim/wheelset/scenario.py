@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from railsense.core.config.base import Section
-from railsense.sim.scenario import MAX_SECONDS
+from railsense.sim.locomotive.scenario import MAX_SECONDS
 from railsense.wheelset.classes import RADIUS_M, STIFFNESS_NM_RAD, WHEEL_LOAD_N
 
 Law = Literal["paper", "polach"]

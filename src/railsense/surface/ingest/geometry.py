@@ -1,15 +1,12 @@
 """Where the rail head lies in a picture, and how to look at it squarely."""
 
-from typing import Any
-
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from railsense.core.arrays import Floats
 from railsense.core.samples import Pixels
-from railsense.recordings.encodings import FrameView
+from railsense.recordings.images.encodings import FrameView
 
-Floats = NDArray[np.floating[Any]]
 _UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 
 

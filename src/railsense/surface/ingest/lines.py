@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.samples import Pixels
-from railsense.surface.ingest.geometry import Floats
 
 _DEGREES = 180
 _SEGMENTS = 12

@@ -8,8 +8,8 @@ from functools import cache
 
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.files import package_path
-from railsense.surface.ingest.geometry import Floats
 
 FORMAT = 1
 DILATIONS = (1, 2, 4, 8, 16, 32, 64, 24, 6, 1)

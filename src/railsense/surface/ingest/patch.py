@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from railsense.core.samples import Pixels
-from railsense.recordings.encodings import FrameView
+from railsense.recordings.images.encodings import FrameView
 from railsense.surface.ingest.geometry import Head
 
 PATCH_ROWS, PATCH_COLUMNS = 224, 96

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.samples import Pixels
-from railsense.surface.ingest.geometry import Floats
 from railsense.surface.ingest.lines import Fan, by_segment, converge, directions, edges, straighten, tones
 
 LINE, ROUGH, LIGHT = 0, 1, 3

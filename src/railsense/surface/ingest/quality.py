@@ -5,8 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.samples import Pixels
-from railsense.surface.ingest.geometry import Floats
 from railsense.surface.ingest.tracking import SAMPLES_PER_WIDTH
 
 DARK = "too dark"

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.samples import Pixels
-from railsense.recordings.encodings import FrameView
-from railsense.surface.ingest.geometry import Floats, Head
+from railsense.recordings.images.encodings import FrameView
+from railsense.surface.ingest.geometry import Head
 from railsense.surface.ingest.lines import Fan, tones
 from railsense.surface.ingest.network import head_odds
 from railsense.surface.ingest.patch import LENGTH_WIDTHS

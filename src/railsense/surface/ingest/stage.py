@@ -10,7 +10,7 @@ from railsense.core.config.camera import CameraConfig
 from railsense.core.errors import InputError
 from railsense.core.samples import CompressedFrame, Frame, Pixels, RailPatch
 from railsense.core.stage import Stage
-from railsense.recordings.encodings import FrameView, view_frame
+from railsense.recordings.images.encodings import FrameView, view_frame
 from railsense.surface.ingest.geometry import Head
 from railsense.surface.ingest.patch import LENGTH_WIDTHS, enhance, rectify
 from railsense.surface.ingest.profile import thumbnail

@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
+from railsense.core.arrays import Floats
 from railsense.core.samples import Pixels
-from railsense.recordings.encodings import FrameView
-from railsense.surface.ingest.geometry import Floats, Head
+from railsense.recordings.images.encodings import FrameView
+from railsense.surface.ingest.geometry import Head
 from railsense.surface.ingest.lines import tones
 
 SAMPLES_PER_WIDTH = 96

@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
 from railsense.core.files import atomic
-from railsense.surface.labelled import Warn
+from railsense.core.notice import Warn
 
 VERSION = "1"
 EVERY_S = 20.0

@@ -11,15 +11,14 @@ from numpy.typing import NDArray
 
 from railsense.core.config.camera import CameraConfig
 from railsense.core.errors import InputError
+from railsense.core.notice import Progress, Warn
 from railsense.core.samples import SURFACES, UNKNOWN, Pixels
-from railsense.recordings.pictures import read_picture
+from railsense.recordings.images.pictures import read_picture
 from railsense.surface.card import Preprocessing
 from railsense.surface.labelled import (
     MIN_PICTURES,
     NOTES_FILE,
     LabelledFile,
-    Progress,
-    Warn,
     labelled_files,
     read_notes,
     view_of,

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from railsense.core.errors import InputError
-from railsense.surface.labelled import Progress, Warn
+from railsense.core.notice import Progress, Warn
 from railsense.surface.training.checkpoint import Checkpoint
 from railsense.surface.training.dataset import Dataset
 from railsense.surface.training.settings import Settings

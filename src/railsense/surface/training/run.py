@@ -10,9 +10,9 @@ from railsense.core.config import Config
 from railsense.core.config.surface import SurfaceConfig
 from railsense.core.errors import InputError
 from railsense.core.files import atomic
+from railsense.core.notice import Warn
 from railsense.core.samples import UNKNOWN
 from railsense.surface.card import ModelCard
-from railsense.surface.labelled import Warn
 from railsense.surface.model import SurfaceModel
 from railsense.surface.scores import Judged, Scores
 from railsense.surface.training.calibration import Novelty, calibrate

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from railsense.surface.labelled import LabelledFile, Warn
+from railsense.core.notice import Warn
+from railsense.surface.labelled import LabelledFile
 
 FOLDS = 5
 ATTEMPTS = 20

@@ -1,11 +1,12 @@
 """From windows, mostly unlabelled, to a validated model."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from railsense.core.arrays import Floats, Ints
 from railsense.core.errors import InputError
+from railsense.core.notice import Progress
 from railsense.core.probability import softmax
 from railsense.wheelset import alarm, novelty
 from railsense.wheelset.classes import CLASSES, FIRST_ALARMING, UNLABELLED
@@ -14,15 +15,13 @@ from railsense.wheelset.model import NEVER, Card, Model
 from railsense.wheelset.network import Network
 from railsense.wheelset.training import limits, spectral, validation
 from railsense.wheelset.training.spectral import Learner
-from railsense.wheelset.windows import MAX_TWIST_RAD, Floats, Ints, Windows
+from railsense.wheelset.windows import MAX_TWIST_RAD, Windows
 
 MIN_LABELS = 14
 MANY_LABELS = 2000
 MIN_ALARM_SPANS = 300  # of each side
 FALSE_ALARMS = 0.012
 CLEARLY_BETTER = 0.05  # in log loss, for a less simple candidate to be chosen
-
-Progress = Callable[[float], None]
 
 
 def learners(method: str) -> dict[str, Learner]:

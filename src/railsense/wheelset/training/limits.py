@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from railsense.core.arrays import Floats, Ints
 from railsense.wheelset import novelty
 from railsense.wheelset.classes import CLASSES, UNLABELLED
 from railsense.wheelset.features import LEVEL, mean_rad, ringing_hz
 from railsense.wheelset.judge import ANY_RINGING_HZ, torque_mismatch
-from railsense.wheelset.windows import Floats, Ints, Windows
+from railsense.wheelset.windows import Windows
 
 STEP_18_BITS_RAD = math.tau / 2**18
 DISTANCE_RANGE = (1.9, 2.3)

@@ -8,9 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from railsense.core.arrays import Floats, Ints
 from railsense.wheelset.classes import CLASSES, UNLABELLED
 from railsense.wheelset.network import ABSENT, Kind, Layer, Network
-from railsense.wheelset.windows import LENGTH, Floats, Ints
+from railsense.wheelset.windows import LENGTH
 
 LEARNING_RATE = 0.001
 PATIENCE = 5  # epochs without a better loss, after which the rate falls to a tenth; at the second fall training ends

@@ -10,10 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
+from railsense.core.arrays import Floats, Ints
 from railsense.wheelset.classes import CLASSES, UNLABELLED
 from railsense.wheelset.features import LEVEL, NAMES
 from railsense.wheelset.network import ABSENT, Layer, Network
-from railsense.wheelset.windows import Floats, Ints
 
 Learner = Callable[[Floats, Ints, int], Network]  # from inputs, labels (some UNLABELLED) and a seed
 

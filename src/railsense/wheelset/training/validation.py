@@ -7,11 +7,12 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from sklearn.ensemble import ExtraTreesClassifier
 
+from railsense.core.arrays import Floats, Ints
 from railsense.core.probability import softmax
 from railsense.wheelset.classes import CLASSES, UNLABELLED
 from railsense.wheelset.model import NEVER
 from railsense.wheelset.training.spectral import Learner
-from railsense.wheelset.windows import Floats, Ints, Windows
+from railsense.wheelset.windows import Windows
 
 RIGHT_WHEN_ANSWERING = 0.975
 MIN_CONFIDENCE = 0.5

@@ -3,7 +3,7 @@
 import heapq
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from operator import itemgetter
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from railsense.core.config import Config
+from railsense.core.notice import Warn
 from railsense.core.samples import NS, Frame
 from railsense.evaluation.bench.timing import Row, timed_rows
 from railsense.messages import topics
@@ -18,8 +19,8 @@ from railsense.messages.topics import Topic
 from railsense.sim.camera import RailCamera
 from railsense.sim.faults import on_time
 from railsense.sim.kinds import open_scenario
-from railsense.sim.scenario import Camera, load_scenario
-from railsense.sim.simulation import Simulation
+from railsense.sim.locomotive.scenario import Camera, load_scenario
+from railsense.sim.locomotive.simulation import Simulation
 from railsense_ros.main import node_names
 from railsense_ros.trials.rig import Rig, open_rig, stop
 
@@ -71,7 +72,7 @@ def _frames(clip: Sequence[Frame], rate_hz: int) -> Iterator[tuple[int, Frame]]:
     return ((number * NS // rate_hz, clip[number % len(clip)]) for number in range(SECONDS * rate_hz))
 
 
-def onboard(config: Config, warn: Callable[[str], None]) -> list[Row]:
+def onboard(config: Config, warn: Warn) -> list[Row]:
     """A 1080p frame published to its class received, beside four axles at 100 Hz, with the default config."""
     seed = int(np.random.default_rng().integers(10**6))
     camera = RailCamera(1920, 1080, seed)
@@ -95,7 +96,7 @@ def onboard(config: Config, warn: Callable[[str], None]) -> list[Row]:
     return [row | facts[row["name"]] for row in timed_rows(times_ms)]
 
 
-def other_nodes(config: Config, warn: Callable[[str], None]) -> list[Row]:
+def other_nodes(config: Config, warn: Warn) -> list[Row]:
     """The last input published to its result received, for twist, grease and wagons, on the shipped scenarios."""
     trials = {
         "wheelset": (["onboard", "wheelset:=true"], topics.TWIST, topics.CONDITION),

@@ -6,7 +6,7 @@ import statistics
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count, cycle, groupby, takewhile
 from pathlib import Path
@@ -17,6 +17,7 @@ import typer
 
 from railsense.cli.common import JsonOption, exit_status, new_app, progress
 from railsense.core.config import Config
+from railsense.core.notice import Progress
 from railsense.core.samples import NS, AxleSample
 from railsense.messages import topics
 from railsense.recordings.bags import BagReader
@@ -107,7 +108,7 @@ class Soak:
         self._before_full: dict[Path, bytes] | None = None
         self._failures: list[str] = []
 
-    def run(self, lap: Sequence[Any], advance: Callable[[float], None]) -> dict[str, Any]:
+    def run(self, lap: Sequence[Any], advance: Progress) -> dict[str, Any]:
         looked_s = surveyed_s = -1.0
         for at_ns, sample in self._rig.paced(_laps(lap, self._steps, self._seconds)):
             now_s = at_ns / NS

@@ -1,0 +1,1 @@
+"""How close the estimates of adhesion come to the truth."""

@@ -1,0 +1,1 @@
+"""How often a wagon is named right."""

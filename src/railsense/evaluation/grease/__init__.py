@@ -1,0 +1,1 @@
+"""How well a survey finds grease, curves and broken applicators."""

@@ -1,0 +1,4 @@
+from railsense.evaluation.grease.scores import main
+
+if __name__ == "__main__":
+    main()

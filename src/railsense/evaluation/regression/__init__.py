@@ -1,0 +1,1 @@
+"""The regression bags, and their checks against the truth."""

@@ -1,0 +1,1 @@
+"""How well the camera tells the state of the rail."""

@@ -1,0 +1,1 @@
+"""How well axle twist tells the class of adhesion."""

@@ -1,0 +1,1 @@
+"""Frames, still pictures, line scans and video."""

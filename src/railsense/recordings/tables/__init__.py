@@ -1,0 +1,1 @@
+"""Reading CSV tables as people save them."""

@@ -1,0 +1,1 @@
+"""A locomotive on its route, with its driver and sensors."""
