@@ -8,7 +8,7 @@ from railsense.core.errors import InputError
 from railsense.core.track.line import CentreLine
 from railsense.core.track.plane import Plane
 from railsense.grease.calibration.model import SHIPPED
-from railsense.grease.curves import find_curves
+from railsense.grease.findings.curves import find_curves
 from railsense.recordings.grease_tables import parse_chainage
 
 OFFSET_V = 0.06  # of the simulated sensor

@@ -1,1 +1,1 @@
-"""Grease."""
+"""The flange-grease survey: `readings`, then `grading`, then `findings`. `survey` and `stage` run them."""

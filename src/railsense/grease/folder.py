@@ -13,8 +13,8 @@ from railsense.core.files import atomic
 from railsense.core.samples.grease import RAILS
 from railsense.core.track.line import CentreLine
 from railsense.core.track.plane import Plane
-from railsense.grease.changes import Earlier
-from railsense.grease.grading import REASONS
+from railsense.grease.findings.changes import Earlier
+from railsense.grease.grading.verdict import REASONS
 from railsense.grease.places import COLUMNS, LEVEL_COLOURS, LEVEL_NAMES, Record, rail_stretches
 from railsense.grease.survey import Survey
 from railsense.recordings.geojson import feature, write_geojson

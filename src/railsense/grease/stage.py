@@ -13,13 +13,13 @@ from railsense.core.samples.grease import PAPER_PULSE_M, RAILS, SIMULATED_SENSOR
 from railsense.core.stage import Stage
 from railsense.core.track import separation_m
 from railsense.core.track.plane import Plane, is_fix
-from railsense.grease import pulse_length
 from railsense.grease.calibration.model import calibration_for
-from railsense.grease.course import STALLED_M, Course
-from railsense.grease.grading import REASONS, grade
-from railsense.grease.presence import find_floor
-from railsense.grease.profile import FIELDS
-from railsense.grease.visits import Reducer, blank_frozen
+from railsense.grease.grading.presence import find_floor
+from railsense.grease.grading.profile import FIELDS
+from railsense.grease.grading.verdict import REASONS, grade
+from railsense.grease.readings import pulse_length
+from railsense.grease.readings.course import STALLED_M, Course
+from railsense.grease.readings.visits import Reducer, blank_frozen
 from railsense.recordings.grease_log import is_whole, rows_of
 
 GATHER_NS = NS // 5  # array code is cheap only on many readings at once

@@ -11,14 +11,14 @@ from railsense.core.errors import InputError
 from railsense.core.notice import Progress
 from railsense.core.samples.grease import RAILS, SIMULATED_SENSOR
 from railsense.core.track.line import CentreLine
-from railsense.grease import changes as compare
-from railsense.grease.applicators import Applicator, judge_applicators
 from railsense.grease.calibration.model import Calibration, calibration_for
-from railsense.grease.changes import Change, Earlier, Match
-from railsense.grease.curves import Curve, find_curves, mapped_metres
-from railsense.grease.profile import Profile, build_profile
-from railsense.grease.reading import Reading
-from railsense.grease.work import Stretch, work_list
+from railsense.grease.findings import changes as compare
+from railsense.grease.findings.applicators import Applicator, judge_applicators
+from railsense.grease.findings.changes import Change, Earlier, Match
+from railsense.grease.findings.curves import Curve, find_curves, mapped_metres
+from railsense.grease.findings.work import Stretch, work_list
+from railsense.grease.grading.profile import Profile, build_profile
+from railsense.grease.readings.reading import Reading
 from railsense.recordings.grease_log import GreaseBag, GreaseLog
 from railsense.recordings.grease_tables import Listed
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from railsense.core.samples.grease import RAILS
+from railsense.grease.grading.profile import moving_mean
 from railsense.grease.places import LEVEL_COLOURS, LEVEL_NAMES, Record, coarse_levels, place_name, rail_stretches
-from railsense.grease.profile import moving_mean
 from railsense.grease.survey import Survey
 from railsense.recordings.tables.columns import LENGTH
 from railsense.report.map import OfflineMap, Stretch

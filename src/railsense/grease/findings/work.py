@@ -8,8 +8,8 @@ import numpy as np
 
 from railsense.core.config.grease import GreaseConfig
 from railsense.core.track.fixes import runs
-from railsense.grease.curves import Curve
-from railsense.grease.profile import Profile
+from railsense.grease.findings.curves import Curve
+from railsense.grease.grading.profile import Profile
 
 FAINT = 0.15  # of the brightest signal: without an index, rail below this is under-greased
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from railsense.core.arrays import Floats
 from railsense.core.track.line import STEP_M, CentreLine
-from railsense.grease.profile import Profile, moving_mean
-from railsense.grease.work import stretches
+from railsense.grease.findings.work import stretches
+from railsense.grease.grading.profile import Profile, moving_mean
 
 SHORTEST_OVERLAP_M = 100
 REACH_M = 20.0

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from railsense.grease.course import Course
-from railsense.grease.presence import find_floor
+from railsense.grease.grading.presence import find_floor
+from railsense.grease.readings.course import Course
 
 CELL_M = 20.0
 FEWEST_CELLS, CLEAR = 5, 3.0  # of grease that one unit saw and the other missed

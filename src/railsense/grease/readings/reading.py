@@ -12,11 +12,11 @@ from railsense.core.samples import NS
 from railsense.core.samples.grease import PAPER_PULSE_M, RAILS
 from railsense.core.track.line import CentreLine
 from railsense.core.track.plane import Plane
-from railsense.grease import pulse_length
 from railsense.grease.calibration.model import Calibration
-from railsense.grease.course import Course
-from railsense.grease.dark import dark_spans
-from railsense.grease.visits import VISIT, Fixes, Reducer, blank_frozen
+from railsense.grease.grading.dark import dark_spans
+from railsense.grease.readings import pulse_length
+from railsense.grease.readings.course import Course
+from railsense.grease.readings.visits import VISIT, Fixes, Reducer, blank_frozen
 from railsense.recordings.grease_log import GreaseBag, GreaseLog
 
 CHUNK_VISITS = 32_768

@@ -7,9 +7,9 @@ import numpy as np
 
 from railsense.core.config.grease import GreaseConfig
 from railsense.grease.calibration.model import Calibration, Estimate
-from railsense.grease.course import Course
-from railsense.grease.grading import grade
-from railsense.grease.presence import find_floor, standoff_gain
+from railsense.grease.grading.presence import find_floor, standoff_gain
+from railsense.grease.grading.verdict import grade
+from railsense.grease.readings.course import Course
 
 CHUNK = 16_384
 FIELDS = ("any_v", "intensity_v", "standoff_m")

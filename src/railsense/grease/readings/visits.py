@@ -8,8 +8,8 @@ from railsense.core.arrays import Floats
 from railsense.core.samples import NS
 from railsense.core.track.plane import is_fix
 from railsense.grease.calibration.model import Calibration
-from railsense.grease.counter import PulseCounter
-from railsense.grease.frozen import FrozenWatch
+from railsense.grease.readings.counter import PulseCounter
+from railsense.grease.readings.frozen import FrozenWatch
 from railsense.recordings.grease_log import Rows
 
 VISIT_M, VISIT_S = 0.5, 0.5

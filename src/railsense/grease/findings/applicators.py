@@ -7,7 +7,7 @@ import numpy as np
 
 from railsense.core.samples.grease import RAILS
 from railsense.core.track.fixes import runs
-from railsense.grease.profile import Profile, moving_mean
+from railsense.grease.grading.profile import Profile, moving_mean
 from railsense.recordings.grease_tables import Listed
 
 STEP_M = 5

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from railsense.grease.calibration.model import Calibration, Estimate
-from railsense.grease.presence import Floor
+from railsense.grease.grading.presence import Floor
 
 REASONS = ("", "no reading", "standoff out of range", "not calibrated")
 # An average has more readings than this, but part of the lab's scatter is in its smears, and does not average out.

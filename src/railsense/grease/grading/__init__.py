@@ -1,0 +1,1 @@
+"""From placed readings to how much grease each piece of rail has."""
