@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import torch
 
-from railsense.carriage.tiles import DetectorCard
+from railsense.carriage.detection.tiles import DetectorCard
 from railsense.carriage.training.crops import Example, random_crop
 from railsense.carriage.training.fit import Crop, fit, fit_look
 from railsense.carriage.training.network import BACKBONE, Network

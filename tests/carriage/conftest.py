@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from railsense.carriage.detector import Detector
+from railsense.carriage.detection.detector import Detector
 from railsense.core.config.carriage import CarriageConfig
 from railsense.sim.carriage.dataset import write_library
 from railsense.sim.carriage.wayside import Train, WaysideScenario

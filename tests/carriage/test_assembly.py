@@ -5,9 +5,9 @@ import cv2
 import numpy as np
 import pytest
 
-from railsense.carriage.lines import Reducer
-from railsense.carriage.mosaic import Mosaic
-from railsense.carriage.stops import steady
+from railsense.carriage.scanning.lines import Reducer
+from railsense.carriage.scanning.mosaic import Mosaic
+from railsense.carriage.scanning.stops import steady
 from railsense.sim.carriage.wayside import Train, WaysideScenario
 
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from railsense.carriage import align
 from railsense.carriage.landmarks import Landmarks
 from railsense.carriage.library import VIEWS
-from railsense.carriage.matching import Matcher
+from railsense.carriage.matching import align
+from railsense.carriage.matching.matcher import Matcher
 from railsense.evaluation.carriage.cases import points, references
 from railsense.sim.carriage.designs import catalogue, symmetric
 

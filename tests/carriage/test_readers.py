@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from railsense.carriage.labels import read_coco, read_labels
+from railsense.carriage.detection.labels import read_coco, read_labels
 from railsense.core.errors import InputError
 from railsense.core.samples.carriage import ScanStrip
 from railsense.recordings.images.scans import read_scan, strip_pixels

@@ -2,9 +2,9 @@
 
 import pytest
 
-from railsense.carriage.assembly import scan_pass
 from railsense.carriage.library import Entry, Reference
-from railsense.carriage.matching import Matcher
+from railsense.carriage.matching.matcher import Matcher
+from railsense.carriage.scanning.assembly import scan_pass
 from railsense.core.config.carriage import CarriageConfig
 
 PUBLISHED_M = {"double_deck_day": 86, "double_deck_night": 83, "double_deck_snow": 56}  # at 50 px a metre

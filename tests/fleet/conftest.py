@@ -27,7 +27,7 @@ class InProcess:
         pass
 
     def each(self, work, jobs, *shared):
-        from railsense.fleet.cluster import _guarded
+        from railsense.fleet.replaying.cluster import _guarded
 
         for job in jobs:
             if shared:

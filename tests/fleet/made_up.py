@@ -8,10 +8,10 @@ import polars as pl
 from railsense.core.config import FleetConfig
 from railsense.core.samples import NS
 from railsense.core.track.plane import Plane
-from railsense.fleet.batch import Outcome
-from railsense.fleet.cells import SCHEMA
 from railsense.fleet.job import write_map
-from railsense.fleet.placing import CELL_M, place
+from railsense.fleet.replaying.batch import Outcome
+from railsense.fleet.replaying.cells import SCHEMA
+from railsense.fleet.replaying.placing import CELL_M, place
 from railsense.fleet.store import Replayed, RunFacts, Store
 from runs import read_csv
 

@@ -6,7 +6,7 @@ import pytest
 
 from fleet.made_up import PLANE
 from railsense.core.samples import AxleSample, GnssFix
-from railsense.fleet.cells import Gatherer
+from railsense.fleet.replaying.cells import Gatherer
 from railsense.fleet.store import Store
 from railsense.sim.fleet.runs import Patch, Trip, drive, write_bag, write_log
 from railsense.sim.fleet.track import Track

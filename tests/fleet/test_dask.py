@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from railsense.evaluation.bench.fleet import COMMAND, RESULTS, separate_cluster
-from railsense.fleet.cluster import Cluster, Failure
 from railsense.fleet.job import run_fleet
+from railsense.fleet.replaying.cluster import Cluster, Failure
 from runs import read_csv
 
 RUNS = 15

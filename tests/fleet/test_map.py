@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from fleet.made_up import DRY, GENTLE, LEAVES, NORTH, NOTHING, OIL, WET, is_at, path
 from railsense.core.track.plane import Plane
-from railsense.fleet.matching import match
-from railsense.fleet.network import Course, Network
-from railsense.fleet.placing import place
+from railsense.fleet.mapping.matching import match
+from railsense.fleet.mapping.network import Course, Network
+from railsense.fleet.replaying.placing import place
 from runs import read_csv
 
 HERE = (0, 1500)

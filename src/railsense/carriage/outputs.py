@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from railsense.carriage.assembly import Vehicle
 from railsense.carriage.library import Library
-from railsense.carriage.matching import Fit, Verdict
+from railsense.carriage.matching.matcher import Fit, Verdict
+from railsense.carriage.scanning.assembly import Vehicle
 from railsense.carriage.sources import Wagon
 from railsense.carriage.unwarp import side_by_side, unwarp
 from railsense.core.errors import InputError

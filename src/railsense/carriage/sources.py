@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from railsense.carriage.detector import MAX_HEIGHTS, SHIPPED, Detector
-from railsense.carriage.labels import Labelled, read_coco
+from railsense.carriage.detection.detector import MAX_HEIGHTS, SHIPPED, Detector
+from railsense.carriage.detection.labels import Labelled, read_coco
 from railsense.carriage.landmarks import Landmarks
 from railsense.carriage.library import IMPORTED, Library
 from railsense.core.config.carriage import CarriageConfig

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from railsense.carriage.assembly import MIN_LINE_PX
-from railsense.carriage.couplings import LONGEST_GAP, find_vehicles, uprightness
-from railsense.carriage.detector import Detector
+from railsense.carriage.detection.detector import Detector
 from railsense.carriage.library import DEMO_FRAME, DEMO_LIBRARY, Library
-from railsense.carriage.lines import Reducer, lines_are_rows
-from railsense.carriage.matching import UNKNOWN, Matcher, Verdict
+from railsense.carriage.matching.matcher import UNKNOWN, Matcher, Verdict
+from railsense.carriage.scanning.assembly import MIN_LINE_PX
+from railsense.carriage.scanning.couplings import LONGEST_GAP, find_vehicles, uprightness
+from railsense.carriage.scanning.lines import Reducer, lines_are_rows
+from railsense.carriage.scanning.stops import KEPT_BACKGROUND, SURE_STOP, steady
 from railsense.carriage.sources import library_detector
-from railsense.carriage.stops import KEPT_BACKGROUND, SURE_STOP, steady
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.samples import NS

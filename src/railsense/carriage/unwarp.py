@@ -5,9 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
+from railsense.carriage.detection.tiles import shrunk
 from railsense.carriage.landmarks import Warp
 from railsense.carriage.library import Entry
-from railsense.carriage.tiles import shrunk
 from railsense.recordings.images.scans import as_8_bits
 
 FINE_PX = 256  # the height at which the pictures themselves correct the landmarks' warp

@@ -45,8 +45,8 @@ def scan(
     config: ConfigOption = None,
 ) -> int:
     """Split a passing train into a picture of each vehicle."""
-    from railsense.carriage.assembly import scan_pass
     from railsense.carriage.outputs import check_apart, write_vehicles
+    from railsense.carriage.scanning.assembly import scan_pass
 
     check_apart(output, [source])
     refuse = _Refusals()
@@ -110,7 +110,7 @@ def recognise(
 ) -> int:
     """Tell each wagon's type and view."""
     from railsense.carriage.library import Library
-    from railsense.carriage.matching import UNKNOWN, Matcher, Verdict
+    from railsense.carriage.matching.matcher import UNKNOWN, Matcher, Verdict
     from railsense.carriage.sources import Describer, wagons_in
 
     refuse, settings = _Refusals(), _settings(config, library=library, method=method, model=model)

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from railsense.core.config import Config, FleetConfig
 from railsense.core.notice import Progress, Warn, say
-from railsense.fleet import quality, tables
-from railsense.fleet.batch import Outcome, update
-from railsense.fleet.cluster import Cluster
-from railsense.fleet.history import rank
-from railsense.fleet.hotspots import find_stretches
-from railsense.fleet.merging import TrackMap
-from railsense.fleet.page import write_report
-from railsense.fleet.passes import Passes, date_s
-from railsense.fleet.sources import TABLES, find_recordings
+from railsense.fleet.mapping.history import rank
+from railsense.fleet.mapping.hotspots import find_stretches
+from railsense.fleet.mapping.merging import TrackMap
+from railsense.fleet.mapping.passes import Passes, date_s
+from railsense.fleet.outputs import quality, tables
+from railsense.fleet.outputs.page import write_report
+from railsense.fleet.replaying.batch import Outcome, update
+from railsense.fleet.replaying.cluster import Cluster
+from railsense.fleet.replaying.sources import TABLES, find_recordings
 from railsense.fleet.store import GREASE, Store, StoredRun
 from railsense.pipeline.outputs import keep_input
 from railsense.recordings.geojson import write_geojson

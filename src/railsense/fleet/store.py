@@ -21,7 +21,7 @@ from railsense.core.config.base import Section
 from railsense.core.errors import InputError
 from railsense.core.files import SCRATCH_PREFIX, atomic
 from railsense.core.notice import Warn
-from railsense.fleet.sources import LEDGER
+from railsense.fleet.replaying.sources import LEDGER
 
 FACTS, SIGNATURE, GREASE = "railsense", "railsense.signature", "railsense.grease"  # keys of the Parquet metadata
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from railsense.carriage.tiles import CELL_PX, normalised
+from railsense.carriage.detection.tiles import CELL_PX, normalised
 
 
 class Example(NamedTuple):

@@ -14,7 +14,7 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
-from railsense.carriage.tiles import KEY, DetectorCard
+from railsense.carriage.detection.tiles import KEY, DetectorCard
 from railsense.core.files import atomic
 
 BACKBONE = "resnet18.a1_in1k"

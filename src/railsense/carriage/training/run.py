@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from railsense.carriage.detector import SHIPPED, Detector
-from railsense.carriage.labels import MAX_CLASSES, Labelled, read_labels
-from railsense.carriage.scoring import detection_scores
-from railsense.carriage.tiles import DetectorCard, shrunk
+from railsense.carriage.detection.detector import SHIPPED, Detector
+from railsense.carriage.detection.labels import MAX_CLASSES, Labelled, read_labels
+from railsense.carriage.detection.scoring import detection_scores
+from railsense.carriage.detection.tiles import DetectorCard, shrunk
 from railsense.carriage.training.crops import Example, random_crop
 from railsense.carriage.training.fit import fit
 from railsense.carriage.training.network import Network

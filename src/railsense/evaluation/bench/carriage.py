@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from railsense.carriage.library import Library
-from railsense.carriage.matching import Matcher
+from railsense.carriage.matching.matcher import Matcher
 from railsense.carriage.sources import Describer, Wagon
 from railsense.core.config import Config
 from railsense.core.notice import Warn

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from railsense.carriage.detector import Detector
+from railsense.carriage.detection.detector import Detector
+from railsense.carriage.detection.scoring import detection_scores
 from railsense.carriage.landmarks import Landmarks
 from railsense.carriage.library import VIEWS, mirror_view
-from railsense.carriage.matching import UNKNOWN, Matcher
-from railsense.carriage.scoring import detection_scores
+from railsense.carriage.matching.matcher import UNKNOWN, Matcher
 from railsense.carriage.stage import CarriageRecognizer
 from railsense.core.config import Config
 from railsense.evaluation.carriage.cases import points, references

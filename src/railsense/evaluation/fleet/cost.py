@@ -11,9 +11,9 @@ from pathlib import Path
 from railsense.core.config import Config
 from railsense.evaluation.bench import replay as bench_replay
 from railsense.evaluation.bench.fleet import write_fleet
-from railsense.fleet.batch import Outcome
 from railsense.fleet.job import write_map
-from railsense.fleet.run import Job, replay_run
+from railsense.fleet.replaying.batch import Outcome
+from railsense.fleet.replaying.run import Job, replay_run
 from railsense.fleet.store import Replayed, Store
 from railsense.sim.fleet.runs import Trip, drive, write_bag
 from railsense.sim.fleet.track import Track

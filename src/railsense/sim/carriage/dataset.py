@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from railsense.carriage.detector import Detector
+from railsense.carriage.detection.detector import Detector
 from railsense.carriage.enrol import enrol
 from railsense.carriage.library import LOCK, VIEWS, changing
 from railsense.carriage.sources import wagons_in

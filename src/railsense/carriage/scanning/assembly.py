@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from railsense.carriage.couplings import both_ways, find_vehicles, uprightness
-from railsense.carriage.detector import Detector
-from railsense.carriage.lines import Reducer, lines_are_rows
-from railsense.carriage.mosaic import Mosaic
-from railsense.carriage.stops import steady
+from railsense.carriage.detection.detector import Detector
+from railsense.carriage.scanning.couplings import both_ways, find_vehicles, uprightness
+from railsense.carriage.scanning.lines import Reducer, lines_are_rows
+from railsense.carriage.scanning.mosaic import Mosaic
+from railsense.carriage.scanning.stops import steady
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
 from railsense.core.notice import Warn

@@ -9,7 +9,7 @@ import polars as pl
 
 from railsense.core.config import VehicleConfig
 from railsense.core.samples import NS, AdhesionEstimate, AdhesionEvent, AxleAdhesion, GnssFix
-from railsense.fleet.placing import CELL_M, place
+from railsense.fleet.replaying.placing import CELL_M, place
 
 PERIOD_NS = NS // 20  # the estimates change more slowly than this
 MAX_GAP_NS = 30 * NS  # the observer's odometry does not cross a longer one

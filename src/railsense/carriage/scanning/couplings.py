@@ -8,8 +8,8 @@ from scipy.ndimage import median_filter
 from scipy.signal import find_peaks
 from scipy.special import expit
 
-from railsense.carriage.detector import Detector, Maps, decode_boxes
-from railsense.carriage.tiles import CELL_PX
+from railsense.carriage.detection.detector import Detector, Maps, decode_boxes
+from railsense.carriage.detection.tiles import CELL_PX
 
 MIN_JOINT = 0.4  # the network's confidence
 # In picture heights:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from railsense.fleet.batch import Outcome
-from railsense.fleet.merging import TrackMap
-from railsense.fleet.passes import Passes, date_s
-from railsense.fleet.placing import CELL_M
-from railsense.fleet.sources import vehicle_name
+from railsense.fleet.mapping.merging import TrackMap
+from railsense.fleet.mapping.passes import Passes, date_s
+from railsense.fleet.replaying.batch import Outcome
+from railsense.fleet.replaying.placing import CELL_M
+from railsense.fleet.replaying.sources import vehicle_name
 
 Row = dict[str, Any]
 RUN_COLUMNS = "recording,vehicle,status,cause,start,hours,km,placed_km,evidence_km,position_error_m,slips,parquet"

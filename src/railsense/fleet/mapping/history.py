@@ -12,12 +12,12 @@ from scipy.spatial import KDTree
 from railsense.core.config import FleetConfig
 from railsense.core.track.fixes import runs
 from railsense.core.track.globe import geocentric
-from railsense.fleet.cells import certainty
-from railsense.fleet.hotspots import Stretch
-from railsense.fleet.matching import MIN_COSINE
-from railsense.fleet.merging import TrackMap
-from railsense.fleet.passes import Leg, Passes, date_s
-from railsense.fleet.votes import BETTER, MIN_CELLS
+from railsense.fleet.mapping.hotspots import Stretch
+from railsense.fleet.mapping.matching import MIN_COSINE
+from railsense.fleet.mapping.merging import TrackMap
+from railsense.fleet.mapping.passes import Leg, Passes, date_s
+from railsense.fleet.mapping.votes import BETTER, MIN_CELLS
+from railsense.fleet.replaying.cells import certainty
 
 SLIPPERY, GOOD, UNSURE, SILENT = "slippery", "good", "unsure", "no evidence"
 COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")

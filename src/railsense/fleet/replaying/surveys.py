@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.notice import Warn
-from railsense.fleet.sources import SURVEY_INDEX, SURVEY_LAYER
+from railsense.fleet.replaying.sources import SURVEY_INDEX, SURVEY_LAYER
 from railsense.grease.folder import features
 from railsense.grease.places import records
 from railsense.pipeline.grease_survey import survey_recording

@@ -7,7 +7,7 @@ import numpy as np
 from railsense.core.arrays import Floats
 from railsense.core.samples import NS
 from railsense.core.track.globe import geocentric
-from railsense.fleet.placing import CELL_M
+from railsense.fleet.replaying.placing import CELL_M
 from railsense.fleet.store import StoredRun
 
 COARSE = 100  # cells between the points that are kept of every run under way

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from railsense.carriage import align, gmm
 from railsense.carriage.landmarks import Landmarks, PointSets, Warp
 from railsense.carriage.library import Reference
-from railsense.carriage.look import compare_looks
+from railsense.carriage.matching import align, gmm
+from railsense.carriage.matching.look import compare_looks
 
 UNKNOWN = "unknown"
 MIN_SCORE = {"align": 0.6, "gmm": gmm.GAMMA}

@@ -10,12 +10,12 @@ import numpy as np
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.notice import Progress
-from railsense.fleet import sources
-from railsense.fleet.clips import clips
-from railsense.fleet.cluster import Cluster, Failure
-from railsense.fleet.run import Job, replay_config, replay_run, settings_digest
-from railsense.fleet.signature import repeats
-from railsense.fleet.sources import printable
+from railsense.fleet.replaying import sources
+from railsense.fleet.replaying.clips import clips
+from railsense.fleet.replaying.cluster import Cluster, Failure
+from railsense.fleet.replaying.run import Job, replay_config, replay_run, settings_digest
+from railsense.fleet.replaying.signature import repeats
+from railsense.fleet.replaying.sources import printable
 from railsense.fleet.store import SIGNATURE, Store, StoredRun
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from railsense.core.track.globe import degrees, heading_deg
-from railsense.fleet.cells import certainty
-from railsense.fleet.passes import Passes
-from railsense.fleet.positions import add, locate
-from railsense.fleet.votes import LIKELY, SURE, sound
+from railsense.fleet.mapping.passes import Passes
+from railsense.fleet.mapping.positions import add, locate
+from railsense.fleet.mapping.votes import LIKELY, SURE, sound
+from railsense.fleet.replaying.cells import certainty
 
 # One run's word needs a majority. A place that catches run after run is a hotspot even if most get over it.
 MAJORITY, RECURRING = 0.55, 0.3

@@ -10,11 +10,11 @@ import numpy as np
 
 from railsense.core.track.fixes import runs
 from railsense.core.track.plane import Plane
-from railsense.fleet.history import GOOD, SILENT, SLIPPERY, UNSURE, Hotspot
-from railsense.fleet.merging import TrackMap
-from railsense.fleet.placing import CELL_M
-from railsense.fleet.quality import Row, iso
-from railsense.fleet.tables import hotspot_row
+from railsense.fleet.mapping.history import GOOD, SILENT, SLIPPERY, UNSURE, Hotspot
+from railsense.fleet.mapping.merging import TrackMap
+from railsense.fleet.outputs.quality import Row, iso
+from railsense.fleet.outputs.tables import hotspot_row
+from railsense.fleet.replaying.placing import CELL_M
 from railsense.report.map import OfflineMap
 from railsense.report.page import write_page
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from railsense.carriage.tiles import shrunk
+from railsense.carriage.detection.tiles import shrunk
 
 
 def lines_are_rows(strips: list[NDArray]) -> bool:

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from railsense.fleet.merging import TrackMap
-from railsense.fleet.placing import CELL_M
-from railsense.fleet.votes import MAX_BLIND_HOLE, MIN_CELLS
+from railsense.fleet.mapping.merging import TrackMap
+from railsense.fleet.mapping.votes import MAX_BLIND_HOLE, MIN_CELLS
+from railsense.fleet.replaying.placing import CELL_M
 from railsense.recordings.hotspot_map import Signpost
 
 KNOWN_HOLE_COST = 3  # of a cell with evidence of better rail, against 1 for a cell without

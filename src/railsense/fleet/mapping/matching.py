@@ -11,8 +11,8 @@ from scipy.linalg import solveh_banded
 
 from railsense.core.arrays import Floats
 from railsense.core.track.fixes import runs
-from railsense.fleet.network import Course, Line, Network
-from railsense.fleet.placing import CELL_M
+from railsense.fleet.mapping.network import Course, Line, Network
+from railsense.fleet.replaying.placing import CELL_M
 
 REACH_M = 40.0  # tracks that are closer than this are one line
 ASTRAY_M = 100.0  # between anchors, sound fixes that are further off than this took another route

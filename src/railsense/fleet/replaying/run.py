@@ -10,10 +10,10 @@ import polars as pl
 
 from railsense.core.config import Config, FleetConfig
 from railsense.core.errors import InputError
-from railsense.fleet import sources
-from railsense.fleet.cells import Gatherer
-from railsense.fleet.placing import CELL_M
-from railsense.fleet.signature import Signature
+from railsense.fleet.replaying import sources
+from railsense.fleet.replaying.cells import Gatherer
+from railsense.fleet.replaying.placing import CELL_M
+from railsense.fleet.replaying.signature import Signature
 from railsense.fleet.store import Replayed, RunFacts
 from railsense.messages import topics
 from railsense.pipeline.replay import CAMERA_AND_AXLES, is_bag, replay
@@ -51,7 +51,7 @@ def replay_run(job: Job, config: Config, settings: str) -> Replayed:
     start_ns = 0
     grease: list[dict[str, Any]] = []
     if has_grease:
-        from railsense.fleet.surveys import grease_layer  # most fleets need none of its start-up time
+        from railsense.fleet.replaying.surveys import grease_layer  # most fleets need none of its start-up time
 
         try:
             start_ns, grease = grease_layer(job.path, config, notes.append)

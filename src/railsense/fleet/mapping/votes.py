@@ -12,8 +12,8 @@ from railsense.core.arrays import Floats
 from railsense.core.config import FleetConfig
 from railsense.core.contact import TYPICAL_MU_MAX
 from railsense.core.track.fixes import runs
-from railsense.fleet.cells import certainty
-from railsense.fleet.placing import CELL_M
+from railsense.fleet.replaying.cells import certainty
+from railsense.fleet.replaying.placing import CELL_M
 
 SURE, LIKELY = 1.0, 0.4  # a vote's weight
 STEADY_CELLS = 15  # good rail counts as surroundings if it lasts for half of this

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from railsense.carriage.motion import Travel, measure_travel
+from railsense.carriage.scanning.motion import Travel, measure_travel
 from railsense.core.errors import InputError
 from railsense.core.notice import Warn
 from railsense.core.samples import Pixels

@@ -7,7 +7,7 @@ from scipy.ndimage import median_filter
 
 from railsense.core.arrays import Floats
 from railsense.core.track.fixes import runs
-from railsense.fleet.passes import Passes
+from railsense.fleet.mapping.passes import Passes
 
 AGREED_M, AGREED_SHARE, SURE_ERROR_M = 25.0, 0.75, 15.0
 USUAL_CELLS = 41  # whose median step is taken for the true one

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from railsense.carriage.detector import Boxes
+from railsense.carriage.detection.detector import Boxes
 
 CONFIDENT, OVERLAP = 0.4, 0.5
 

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from railsense.core.files import atomic
-from railsense.fleet.history import Hotspot, compass, visits
-from railsense.fleet.hotspots import signposts
-from railsense.fleet.merging import TrackMap
-from railsense.fleet.passes import Passes
-from railsense.fleet.quality import Row, iso
+from railsense.fleet.mapping.history import Hotspot, compass, visits
+from railsense.fleet.mapping.hotspots import signposts
+from railsense.fleet.mapping.merging import TrackMap
+from railsense.fleet.mapping.passes import Passes
+from railsense.fleet.outputs.quality import Row, iso
 from railsense.recordings.geojson import feature, write_geojson
 from railsense.recordings.hotspot_map import FILE_NAME, KnownHotspot, save_map
 from railsense.recordings.results import text_cell

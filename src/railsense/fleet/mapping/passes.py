@@ -10,10 +10,10 @@ from railsense.core.arrays import Floats
 from railsense.core.config import FleetConfig
 from railsense.core.samples import NS
 from railsense.core.track.globe import geocentric
-from railsense.fleet.matching import match
-from railsense.fleet.network import Course, Network
+from railsense.fleet.mapping.matching import match
+from railsense.fleet.mapping.network import Course, Network
+from railsense.fleet.mapping.votes import slippery
 from railsense.fleet.store import RunFacts, StoredRun
-from railsense.fleet.votes import slippery
 
 DAY_S = 86_400
 YEAR_2000_S = 946_684_800

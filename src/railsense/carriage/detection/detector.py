@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 from scipy.special import expit
 
+from railsense.carriage.detection.tiles import CELL_PX, KEY, DetectorCard, normalised, shrunk
 from railsense.carriage.landmarks import MAX_POINTS, Landmarks
-from railsense.carriage.look import pack_look
-from railsense.carriage.tiles import CELL_PX, KEY, DetectorCard, normalised, shrunk
+from railsense.carriage.matching.look import pack_look
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
 from railsense.core.files import package_path

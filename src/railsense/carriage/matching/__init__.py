@@ -1,0 +1,1 @@
+"""A vehicle's components and look to its type and view."""

@@ -1,0 +1,1 @@
+"""A passing train to a picture of each vehicle."""

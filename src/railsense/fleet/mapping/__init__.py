@@ -1,0 +1,1 @@
+"""The stored runs to one track network, and its hotspots."""

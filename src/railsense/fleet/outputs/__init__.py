@@ -1,0 +1,1 @@
+"""The map as tables, GeoJSON and a report."""

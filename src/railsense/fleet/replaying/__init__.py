@@ -1,0 +1,1 @@
+"""Each recording to a stored run: a row for each cell of track."""
