@@ -9,6 +9,7 @@
   <arg name="carriage" default="true" description="Recognise wagons"/>
   <arg name="record_events" default="false" description="Save the seconds around each slip"/>
 
+  <set_parameter name="adhesion.max_delay_s" value="0.0"/>
   <include file="$(dirname)/onboard.launch.xml">
     <arg name="keep_radii" value="false"/>
   </include>

@@ -67,9 +67,10 @@ def test_the_manual_lists_the_live_topics_and_parameters(start):
         }
 
         documented = table("parameters.md", "Name")
+        changed = [each.partition(":=")[0] for each in LAUNCHES["sim"].parameters]
         for name in names:
             own = watcher.call(ListParameters, f"{name}/list_parameters", ListParameters.Request()).result.names
-            own = [each for each in own if each not in PLAIN_PARAMETERS and each != "observer.keep_radii"]
+            own = [each for each in own if each not in (*PLAIN_PARAMETERS, *changed)]
             values = watcher.call(GetParameters, f"{name}/get_parameters", GetParameters.Request(names=own)).values
             for key, value in zip(own, values, strict=True):
                 if value.type == 3:

@@ -27,6 +27,11 @@ def typestore() -> Typestore:
     return store
 
 
+def prepare(topic: Topic) -> None:
+    """Do now what the topic's first message would have to wait for."""
+    typestore().get_msgdef(topic.message)
+
+
 def encode(sample: Any) -> bytes:
     name = BY_SAMPLE[type(sample)].message
     return bytes(typestore().serialize_cdr(_to_message(sample, name), name))

@@ -18,7 +18,7 @@ from rosbags.serde import SerdeError
 
 from railsense.core.config import load_config
 from railsense.core.errors import InputError, suggest
-from railsense.messages.codec import decode, encode
+from railsense.messages.codec import decode, encode, prepare
 from railsense.messages.topics import IMAGE, STATUS, STRIP, Topic
 from railsense.operation.health import Need
 from railsense_ros.diagnostics import PERIOD_S, Diagnostics
@@ -100,6 +100,7 @@ class RailsenseNode(Node):
 
     def offer(self, topics: Iterable[Topic]) -> None:
         for topic in topics:
+            prepare(topic)
             profile = qos(topic, subscribing=False)
             self._senders[topic.sample] = self.create_publisher(message_class(topic), topic.name, profile)
 
@@ -112,6 +113,7 @@ class RailsenseNode(Node):
 
     def listen(self, topic: Topic, receive: Callable[[Topic, bytes], object], need: Need = "counted") -> None:
         """Raw, so that a frame is never copied into a Python message."""
+        prepare(topic)
         subscribe = partial(self.create_subscription, message_class(topic), topic.name, raw=True)
         health = self.diagnostics.watch(topic, need)
         if topic == IMAGE:

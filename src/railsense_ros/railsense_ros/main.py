@@ -32,11 +32,12 @@ class Launch(NamedTuple):
 
 _ON_VEHICLE = dict.fromkeys(SWITCHES, False) | {"record_events": True, "markers": True}
 _AT_DESK = dict.fromkeys(SWITCHES, True) | {"record_events": False}
-# Only a real vehicle's wheel radii are worth keeping.
+# Only a real vehicle's wheel radii are worth keeping, and only there does anyone act on an estimate.
+_NO_VEHICLE = ("observer.keep_radii:=false", "adhesion.max_delay_s:=0.0")
 LAUNCHES = {
     "onboard": Launch(ONBOARD, _ON_VEHICLE),
-    "sim": Launch((*ONBOARD, "simulator"), _AT_DESK, ("observer.keep_radii:=false",)),
-    "replay": Launch((*ONBOARD, "bag_player"), _AT_DESK, ("observer.keep_radii:=false", "use_sim_time:=true")),
+    "sim": Launch((*ONBOARD, "simulator"), _AT_DESK, _NO_VEHICLE),
+    "replay": Launch((*ONBOARD, "bag_player"), _AT_DESK, (*_NO_VEHICLE, "use_sim_time:=true")),
     "survey": Launch(("grease_sensor",), {"markers": True}),
     "wayside": Launch(("carriage_recognizer",), {"markers": True}),
 }

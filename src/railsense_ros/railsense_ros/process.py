@@ -20,6 +20,7 @@ from railsense.pipeline import stages
 from railsense.recordings.bags import refuse_existing
 from railsense_ros.base import RailsenseNode
 from railsense_ros.event_recorder import EventRecorderNode
+from railsense_ros.fusion import FusionNode
 from railsense_ros.ingest import IngestNode
 from railsense_ros.markers import MarkerNode
 from railsense_ros.observer import ObserverNode
@@ -31,6 +32,7 @@ NODES: dict[str, Callable[[], RailsenseNode]] = {
     **{spec.name: partial(StageNode, spec) for spec in stages.STAGES},
     stages.INGEST.name: IngestNode,
     stages.OBSERVER.name: ObserverNode,
+    stages.FUSION.name: FusionNode,
     "event_recorder": EventRecorderNode,
     "marker_publisher": MarkerNode,
     "simulator": SimulatorNode,

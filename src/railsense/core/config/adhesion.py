@@ -24,3 +24,5 @@ class AdhesionConfig(Section):
     """How the maximum adhesion is estimated."""
     camera_latency_s: float = Field(0.0, ge=0, le=1)
     """How much older than its stamp a camera frame is."""
+    max_delay_s: float = Field(0.5, ge=0, le=10)
+    """Live only: an estimate that takes this much longer than usual is not valid. 0: no limit."""

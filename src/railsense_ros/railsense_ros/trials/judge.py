@@ -12,7 +12,7 @@ REMEMBERED = 6000
 
 class Sent(NamedTuple):
     at_s: float
-    stale: bool  # a sensor had by then been silent, frozen or NaN for longer than the grace
+    stale: bool  # no valid estimate may rest on it
 
 
 class Judge:
@@ -22,7 +22,7 @@ class Judge:
         self.slowest_s = 0.0
         self.last_valid_s = 0.0
         self._last_stamp_ns = 0
-        self._in_silence = False
+        self.axles_silent = self._in_silence = False
         self.slowest_silence_s = 0.0
 
     def sent(self, stamp_ns: int, *, stale: bool) -> None:
@@ -34,7 +34,7 @@ class Judge:
 
     def heard(self, estimate: AdhesionEstimate) -> None:
         if not estimate.axles:  # fusion reports silence, and stamps it with how long that has lasted
-            if not self._in_silence:
+            if self.axles_silent and not self._in_silence:
                 self.counts["silences reported"] += 1
                 self.slowest_silence_s = max(self.slowest_silence_s, (estimate.stamp_ns - self._last_stamp_ns) / NS)
         else:
@@ -49,6 +49,7 @@ class Judge:
         if sent is None or sent.stale:
             self.counts["valid from stale input"] += 1
         else:
-            self.slowest_s = max(self.slowest_s, time.monotonic() - sent.at_s)
+            self.slowest_s = max(self.slowest_s, delay_s := time.monotonic() - sent.at_s)
+            self.counts["of those, heard over 1 s late"] += delay_s > 1
         if not estimate.mu_max_low <= estimate.mu_max <= estimate.mu_max_high:
             self.counts["valid with bounds out of order"] += 1

@@ -6,11 +6,10 @@ import statistics
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import count, cycle, groupby, takewhile
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import psutil
 import typer
@@ -21,71 +20,16 @@ from railsense.core.notice import Progress
 from railsense.core.samples import NS, AxleSample
 from railsense.messages import topics
 from railsense.recordings.bags import BagReader
-from railsense.sim.faults import inject
 from railsense.sim.kinds import open_scenario
 from railsense_ros.trials.judge import GRACE_S, Judge
 from railsense_ros.trials.nodes import Nodes
+from railsense_ros.trials.plan import BLINDING, FIRST_S, KILLS, LASTING_S, SPACING_S, Step, laps, plan
 from railsense_ros.trials.rig import Rig, open_rig
 
-FIRST_S, SPACING_S, LASTING_S = 4.0, 6.0, 3.0
-# Each fault, and the node and words that must name it in diagnostics. Some show in the estimate instead.
-SENSOR_FAULTS = {
-    "camera silent": ("camera_ingest", "nothing comes on camera/image_raw"),
-    "axles silent": ("wheelset_observer", "nothing comes on axles"),
-    "clock jumps back": ("wheelset_observer", "behind this computer's clock"),
-    "wheel speed frozen": None,
-    "camera clock ahead": ("camera_ingest", "ahead of this computer's clock"),
-    "torque NaN": None,
-    "speed silent": ("wheelset_observer", "nothing comes on vehicle/twist"),
-    "clock jumps ahead": ("wheelset_observer", "ahead of this computer's clock"),
-    "speed frozen": None,
-    "frames cut short": None,
-    "twist silent": ("wheelset_classifier", "nothing comes on wheelset/twist"),
-    "grease silent": ("grease_sensor", "nothing comes on grease/readings"),
-    "repeated stamps": None,
-}
-BLINDING = ("wheel speed frozen", "torque NaN", "speed silent", "speed frozen")
-KILLS = {
-    "surface_classifier": ("adhesion_fusion", "surface/condition"),
-    "wheelset_observer": ("adhesion_fusion", "wheelset/state"),
-    "camera_ingest": ("surface_classifier", "camera/patch"),
-    "adhesion_fusion": ("wheelset_classifier", "adhesion/estimate"),
-}
-KILLING_SHARE = 0.2  # nodes are killed early, so that their memory can be watched for the rest of the run
 FULL_DISK = (0.45, 0.8)  # shares of the run
 MEMORY_AFTER_S = 600  # a shorter run is still filling its buffers
 MAX_GROWTH = 0.05
 CONFIG = "events: {folder: events, before_s: 5, after_s: 1, quota_mb: 60}\n"
-
-
-class Step(NamedTuple):
-    start_s: float
-    name: str  # a sensor fault, or a node to kill
-
-
-def plan(seconds: float) -> list[Step]:
-    faults, kills = cycle(SENSOR_FAULTS), list(KILLS)
-    steps = []
-    for slot in range(int((seconds - FIRST_S - SPACING_S) / SPACING_S)):
-        start_s = FIRST_S + slot * SPACING_S
-        killing = kills and slot % 3 == 0 and start_s < KILLING_SHARE * seconds
-        steps.append(Step(start_s, kills.pop(0) if killing else next(faults)))
-    return steps
-
-
-def _laps(lap: Sequence[Any], steps: Sequence[Step], seconds: float) -> Iterator[tuple[int, Any]]:
-    """The same drive again and again, with the stamps going on and the faults in their places."""
-    epoch_ns, lap_ns = time.time_ns(), lap[-1].stamp_ns
-    clean = ((start_ns + sample.stamp_ns, sample) for start_ns in count(0, lap_ns) for sample in lap)
-    stamped = ((at_ns, sample._replace(stamp_ns=epoch_ns + at_ns)) for at_ns, sample in clean)
-    within = takewhile(lambda pair: pair[0] <= seconds * NS, stamped)
-    # Each slot opens with a clean second, which gives a frozen sensor its value.
-    for slot, arrivals in groupby(within, lambda pair: int((pair[0] / NS - FIRST_S + 1) // SPACING_S)):
-        fault = steps[slot].name if 0 <= slot < len(steps) else ""
-        if fault in SENSOR_FAULTS:
-            yield from inject(arrivals, fault, 1, 1 + LASTING_S)
-        else:
-            yield from arrivals
 
 
 def _recordings(folder: Path) -> dict[Path, bytes]:
@@ -100,22 +44,21 @@ class Soak:
         rig.hear(topics.ESTIMATE, self._judge.heard)
         rig.node.listen(topics.MARKERS, lambda *_: None)  # or none would be drawn
         self._nodes = Nodes(rig, config)
-        self._unnamed = {step for step in self._steps if (SENSOR_FAULTS | KILLS)[step.name]}
+        self._unnamed = {step for step in self._steps if step.named}
         self._to_kill = [step for step in self._steps if step.name in KILLS]
         self._memory: dict[str, list[tuple[float, int]]] = defaultdict(list)
         self._pids: dict[str, set[int]] = defaultdict(set)
+        self._stalled: psutil.Process | None = None
         self._disk_full = False
         self._before_full: dict[Path, bytes] | None = None
         self._failures: list[str] = []
 
     def run(self, lap: Sequence[Any], advance: Progress) -> dict[str, Any]:
         looked_s = surveyed_s = -1.0
-        for at_ns, sample in self._rig.paced(_laps(lap, self._steps, self._seconds)):
+        for at_ns, sample in self._rig.paced(laps(lap, self._steps, self._seconds)):
             now_s = at_ns / NS
             if type(sample) is AxleSample:
-                step = self._current(now_s)
-                stale = step is not None and step.name in BLINDING and GRACE_S < now_s - step.start_s < LASTING_S
-                self._judge.sent(sample.stamp_ns, stale=stale)
+                self._judge.sent(sample.stamp_ns, stale=self._is_stale(now_s))
             self._rig.node.send([sample])
             if now_s - looked_s > 0.25:
                 looked_s = now_s
@@ -131,12 +74,30 @@ class Soak:
         slot = int((now_s - FIRST_S) // SPACING_S)
         return self._steps[slot] if 0 <= slot < len(self._steps) else None
 
+    def _is_stale(self, now_s: float) -> bool:
+        """Whether a sample sent now comes from a failed sensor, or is sure to be answered over a second late."""
+        if not (step := self._current(now_s)):
+            return False
+        if self._stalled:
+            return now_s - step.start_s < LASTING_S - 1
+        return step.name in BLINDING and GRACE_S < now_s - step.start_s < LASTING_S
+
+    def _stall(self, name: str | None) -> None:
+        if name and not self._stalled:
+            self._stalled = self._nodes.processes()[name]
+            self._stalled.suspend()
+        elif self._stalled and not name:
+            self._stalled.resume()
+            self._stalled = None
+
     def _look(self, now_s: float) -> None:
         self._nodes.respawn()
         if self._to_kill and now_s >= self._to_kill[0].start_s:
             self._nodes.kill(self._to_kill.pop(0).name)
         step = self._current(now_s)
-        if step and (named := (SENSOR_FAULTS | KILLS)[step.name]) and named[1] in self._rig.statuses[named[0]].message:
+        self._stall(step.stalled_node if step and now_s - step.start_s < LASTING_S else None)
+        self._judge.axles_silent = step is not None and step.name == "axles silent"
+        if step and step.named and step.named[1] in self._rig.statuses[step.named[0]].message:
             self._unnamed.discard(step)
 
     def _survey(self, now_s: float) -> None:
@@ -166,10 +127,10 @@ class Soak:
     def _verdict(self) -> dict[str, Any]:
         judge, failures, growth = self._judge, self._failures, self._growth()
         facts = {name: {each.key: each.value for each in status.values} for name, status in self._rig.statuses.items()}
-        killed, running = [step.name for step in self._steps], self._nodes.processes()
+        injected, running = [step.name for step in self._steps], self._nodes.processes()
         failures += [f"{name} did not end well" for name in self._nodes.stop()]
         for name in self._nodes.names:
-            if len(self._pids[name]) != 1 + killed.count(name) or name not in running or "restarts" in facts[name]:
+            if len(self._pids[name]) != 1 + injected.count(name) or name not in running or "restarts" in facts[name]:
                 failures.append(f"{name} crashed, or did not come back")
             if self._seconds >= MEMORY_AFTER_S and growth[name] > MAX_GROWTH:
                 failures.append(f"the memory of {name} grew by {growth[name]:.1%}")
@@ -177,7 +138,7 @@ class Soak:
         failures += [f"{number} estimates were {what}" for what, number in judge.counts.items() if "valid " in what]
         if "Traceback" in (log := self._rig.log.read_text()):
             failures.append(log[log.index("Traceback") :][:2000])
-        if judge.slowest_silence_s > GRACE_S or judge.counts["silences reported"] < killed.count("axles silent"):
+        if judge.slowest_silence_s > GRACE_S or judge.counts["silences reported"] < injected.count("axles silent"):
             failures.append(f"silent axles were not reported within {GRACE_S} s")
         if time.monotonic() - judge.last_valid_s > 60:
             failures.append("no valid estimate came in the last minute")
