@@ -1,5 +1,6 @@
 """The command tree."""
 
+import gc
 import signal
 import sys
 
@@ -29,4 +30,6 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch folders are removed
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or Python searches every module for cycles as it exits
+    sys.exit(status)
