@@ -3,18 +3,47 @@
 import os
 import signal
 import subprocess
+import sys
+import tempfile
 import time
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import polars as pl
 import psutil
 import pytest
 
-from railsense.evaluation.bench.fleet import COMMAND, RESULTS, separate_cluster
+from railsense.evaluation.bench.fleet import RESULTS
+from railsense.evaluation.bench.timing import MAIN
 from railsense.fleet.job import run_fleet
 from railsense.fleet.replaying.cluster import Cluster, Failure
 from runs import read_csv
 
 RUNS = 15
+COMMAND = (sys.executable, "-c", MAIN)
+ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+@contextmanager
+def separate_cluster(workers):
+    """A scheduler's address and its workers, each a process of its own, as an operator starts them."""
+    from distributed import Client
+
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, "-m", "dask", *arguments, *ON_LOOPBACK, "--scheduler-file", f"{folder}/at.json"]
+            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            return process
+
+        start("scheduler", "--port", "0")
+        started = [
+            start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", folder) for _ in range(workers)
+        ]
+        with Client(scheduler_file=f"{folder}/at.json", set_as_default=False) as client:
+            client.wait_for_workers(workers, timeout=120)
+            address = client.scheduler.address
+        yield address, started
 
 
 @pytest.fixture
@@ -57,7 +86,13 @@ def test_a_scheduler_of_its_own_gives_the_same_results_though_a_worker_is_killed
     from railsense.core.config import Config
 
     with separate_cluster(2) as (address, workers):
-        run_fleet([logs], tmp_path / "out", Config(), scheduler=address, progress=lambda _: workers[0].kill())
+        run_fleet(
+            [logs],
+            tmp_path / "out",
+            Config(),
+            scheduler=address,
+            bar=lambda _: nullcontext(lambda _: workers[0].kill()),
+        )
         assert workers[0].wait() == -signal.SIGKILL
     assert results(tmp_path / "out") == expected
 

@@ -223,3 +223,15 @@ def test_a_run_that_passed_both_lines_keeps_its_own_hotspot(fleet):
     fleet.run(NORTH, PATCH)
     fleet.run(path((0, 0), (0, 3000), (150, 3000), (150, 0)), PATCH, ((150, 1500), 120, OIL))
     assert len(fleet.hotspots()) == 2
+
+
+@pytest.mark.parametrize(("patch_m", "expected"), [(2400, 1), (2000, 2)])
+def test_a_run_that_ends_while_its_fixes_drift_makes_no_second_hotspot(fleet, patch_m, expected):
+    for _ in range(2):
+        fleet.run(NORTH, ((0, 2400), 120, OIL))
+    points = NORTH[:260]
+    along = np.clip((points[:, 1] - 600) / 600, 0, 1)  # the heading turns by 30 degrees, and no fix jumps
+    errors = 10 * np.column_stack([np.sin(along * np.pi / 6), np.cos(along * np.pi / 6) - 1]).cumsum(axis=0)
+    fleet.run(points, ((0, patch_m), 120, OIL), errors=errors)
+    rows = fleet.hotspots()
+    assert len(rows) == expected and any(is_at(row, (0, 2400)) for row in rows)

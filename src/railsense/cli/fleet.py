@@ -33,19 +33,24 @@ def fleet(
         raise InputError("fleet needs Dask; run, in the clone: pip install '.[fleet]'")
     if scheduler and workers:
         raise InputError("--workers sizes the cluster on loopback, so it cannot go with --scheduler")
+    if not scheduler:
+        from railsense.fleet.replaying.workers import get_ready
+
+        get_ready()  # on another core, while this one imports the rest
     from railsense.fleet.job import run_fleet
 
     settings = configure(config, columns=column, topics=topic)
-    with progress("Replaying") as advance:
-        outcomes, hotspots, report = run_fleet(
-            recordings, output, settings, scheduler=scheduler, workers=workers, only_named=only, progress=advance
-        )
+    outcomes, hotspots, report = run_fleet(
+        recordings, output, settings, scheduler=scheduler, workers=workers, only_named=only, bar=progress
+    )
     failures = [f"{each.source}: {each.cause}" for each in outcomes if each.status == "failed"]
     if len(failures) == len(outcomes):
         raise InputError(f"no recording could be used; {output / 'runs.csv'} has each cause. {failures[0]}")
-    for outcome in outcomes:
-        if outcome.status == "failed" or (outcome.status == "new" and outcome.cause):
-            say(f"{'failed: ' * (outcome.status == 'failed')}{outcome.source}: {outcome.cause}")
+    for source, status, cause, _ in outcomes:
+        if status == "failed":
+            say(f"failed: {source}: {cause}")
+        elif status == "new" and cause:
+            say(f"{source}: {cause}")
     counts = ", ".join(
         f"{count} {status}" for status, count in sorted(Counter(each.status for each in outcomes).items())
     )

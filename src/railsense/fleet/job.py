@@ -1,23 +1,24 @@
 """All that `railsense fleet` does, from recordings to a map."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from railsense.core.config import Config, FleetConfig
 from railsense.core.notice import Progress, Warn, say
-from railsense.fleet.mapping.history import rank
-from railsense.fleet.mapping.hotspots import find_stretches
+from railsense.fleet.mapping.hotspots import rank
 from railsense.fleet.mapping.merging import TrackMap
 from railsense.fleet.mapping.passes import Passes, date_s
+from railsense.fleet.mapping.stretches import find_stretches
 from railsense.fleet.outputs import quality, tables
 from railsense.fleet.outputs.page import write_report
 from railsense.fleet.replaying.batch import Outcome, update
 from railsense.fleet.replaying.cluster import Cluster
 from railsense.fleet.replaying.sources import TABLES, find_recordings
 from railsense.fleet.store import GREASE, Store, StoredRun
-from railsense.pipeline.outputs import keep_input
+from railsense.pipeline.outputs import REPORT, keep_input
 from railsense.recordings.geojson import write_geojson
 
 
@@ -36,7 +37,7 @@ def run_fleet(
     workers: int | None = None,
     only_named: bool = False,
     warn: Warn = say,
-    progress: Progress = lambda _: None,
+    bar: Callable[[str], AbstractContextManager[Progress]] = lambda _: nullcontext(lambda _: None),
 ) -> Summary:
     """Add recordings to the runs in `folder`, and draw the map again from all of them, or from `only_named` ones."""
     paths = find_recordings(named)
@@ -44,21 +45,24 @@ def run_fleet(
         if path.name in TABLES:
             keep_input(path, folder / path.name)
     with Store(folder, warn) as store:
-        with Cluster(scheduler, workers, warn) as cluster:
+        with Cluster(scheduler, workers, warn) as cluster, bar("Replaying") as progress:
             outcomes = update(store, paths, config, cluster, progress)
         if only_named:
             repeated = {each.run for each in outcomes if each.status == "duplicate"}
             outcomes = [each for each in outcomes if each.status != "earlier" or each.run in repeated]
-        return Summary(outcomes, write_map(folder, outcomes, config.fleet), folder / "report.html")
+        with bar("Merging") as progress:
+            return Summary(outcomes, write_map(folder, outcomes, config.fleet, progress), folder / REPORT)
 
 
-def write_map(folder: Path, outcomes: Sequence[Outcome], config: FleetConfig) -> int:
+def write_map(
+    folder: Path, outcomes: Sequence[Outcome], config: FleetConfig, progress: Progress = lambda _: None
+) -> int:
     """Gives the number of hotspots."""
     counted = {each.run: each for each in outcomes if each.counts and each.run}
     pattern = config.vehicle_pattern
     names = {run.facts.digest: (quality.vehicle_of(each, pattern), each.source) for run, each in counted.items()}
     with tempfile.TemporaryFile(dir=folder) as spool:
-        passes = Passes(list(counted), config, spool)
+        passes = Passes(list(counted), config, spool, progress)
         track = TrackMap(passes)
         hotspots = rank(track, passes, find_stretches(track), config)
         tables.write_history(folder / "history.csv", hotspots, track, passes, names)
@@ -67,10 +71,10 @@ def write_map(folder: Path, outcomes: Sequence[Outcome], config: FleetConfig) ->
     grease = [each for run in counted if run.facts.survey for each in _grease(run)]
     tables.write_hotspots(folder, hotspots, track)
     tables.write_track(folder / "track.csv", track)
-    tables.write_rows(folder / "runs.csv", quality.RUN_COLUMNS, (row.values() for row in recordings))
-    tables.write_rows(folder / "vehicles.csv", quality.VEHICLE_COLUMNS, (row.values() for row in vehicles))
+    tables.write_rows(folder / "runs.csv", quality.RunRow._fields, recordings)
+    tables.write_rows(folder / "vehicles.csv", quality.VehicleRow._fields, vehicles)
     write_geojson(folder / "grease.geojson", grease)
-    write_report(folder / "report.html", track, hotspots, recordings, vehicles, grease, names)
+    write_report(folder / REPORT, track, hotspots, recordings, vehicles, grease, names)
     return len(hotspots)
 
 

@@ -1,41 +1,29 @@
-"""The fleet comparisons of `railsense bench`. They go by the clock, so they need an idle computer.
+"""The fleet comparisons of `railsense bench`. They go by the clock, so they need an idle computer."""
 
-python -m railsense.evaluation.bench.fleet [--runs N] [--separate]      one worker against two, on more runs
-"""
-
-import json
-import os
 import secrets
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from importlib.util import find_spec
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from timeit import timeit
 
+import distributed  # noqa: F401 - without the fleet extra, these comparisons are left out
 import polars as pl
 import psutil
-import typer
 
 from railsense.core.config import Config
 from railsense.core.notice import Warn
-from railsense.evaluation.bench.timing import MAIN, Row, timed_rows
+from railsense.evaluation.bench.timing import Row, command, timed_rows
 from railsense.sim.fleet.runs import Patch, Trip, drive, write_log
 from railsense.sim.fleet.track import Track
 
-COMMAND = (sys.executable, "-c", MAIN)
-DASK = (sys.executable, "-m", "dask")
-ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 RESULTS = ("hotspots.csv", "hotspots.geojson", "history.csv", "track.csv", "map.json")
+RUNS, FEW_RUNS = 32, 4
+SAMPLING_S = 0.25
 
-
-class Cost(NamedTuple):
-    wall_s: float
-    cpu_s: float  # of the command and the workers that it started
-    peak_mb: int  # of those processes together
+Call = Callable[[int], object]
 
 
 def write_fleet(folder: Path, runs: int, length_m: float, config: Config) -> list[Path]:
@@ -52,94 +40,46 @@ def write_fleet(folder: Path, runs: int, length_m: float, config: Config) -> lis
     return paths
 
 
-def call(paths: Sequence[Path], output: Path, *options: object) -> Cost:
-    arguments = ["fleet", *paths, "-o", output, "--config", paths[0].parent / "config.yaml", *options]
-    start_s, before, peak_bytes = time.perf_counter(), os.times(), 0
-    with psutil.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
-        while True:  # the kernel's own peak for a child starts at its parent's, so it is sampled
-            try:
-                said = run.communicate(timeout=0.25)[1]
-                break
-            except subprocess.TimeoutExpired:
-                with suppress(psutil.NoSuchProcess):
-                    family = (run, *run.children(recursive=True))
-                    peak_bytes = max(peak_bytes, sum(each.memory_info().rss for each in family))
-    if run.returncode or b"failed" in said:
-        raise RuntimeError(said.decode())
-    return Cost(time.perf_counter() - start_s, sum(os.times()[2:4]) - sum(before[2:4]), round(peak_bytes / 1e6))
-
-
-@contextmanager
-def separate_cluster(workers: int) -> Iterator[tuple[str, list[subprocess.Popen[bytes]]]]:
-    """A scheduler's address and its workers, each a process of its own on loopback, as an operator starts them."""
-    from distributed import Client
-
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-
-        def start(*arguments: str) -> subprocess.Popen[bytes]:
-            command = [*DASK, *arguments, *ON_LOOPBACK, "--scheduler-file", f"{folder}/scheduler.json"]
-            alone = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL, env=alone))
-            stack.callback(process.kill)
-            return process
-
-        start("scheduler", "--port", "0")
-        started = [
-            start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", folder) for _ in range(workers)
-        ]
-        with Client(scheduler_file=f"{folder}/scheduler.json", set_as_default=False) as client:
-            client.wait_for_workers(workers, timeout=120)
-            address = client.scheduler.address
-        yield address, started
-
-
-def _rows(costs: dict[str, Cost]) -> list[Row]:
-    rows = timed_rows({name: [1000 * cost.wall_s] for name, cost in costs.items()})
-    return [
-        row | {"CPU, s": cost.cpu_s, "all processes, MB": cost.peak_mb}
-        for row, cost in zip(rows, costs.values(), strict=True)
-    ]
-
-
-def _has_dask(warn: Warn) -> bool:
-    if not (found := find_spec("distributed")):
-        warn("skipped: Dask comes with the fleet extra")
-    return bool(found)
-
-
-def workers(config: Config, warn: Warn, runs: int = 16, separate: bool = False) -> list[Row]:
-    """The command on runs of two minutes, with two workers and with one, start-up included."""
-    if not _has_dask(warn):
-        return []
-    with tempfile.TemporaryDirectory() as name:
-        folder, costs = Path(name), {}
-        paths = write_fleet(folder, runs, 2500, config)
-        for count, label in ((2, "two workers"), (1, "one worker")):
-            with separate_cluster(count) if separate else nullcontext() as cluster:
-                options = ("--scheduler", cluster[0]) if cluster else ("--workers", count)
-                costs[label] = call(paths, folder / str(count), *options)
-        same = all((folder / "1" / each).read_bytes() == (folder / "2" / each).read_bytes() for each in RESULTS)
-    return [row | {"identical results": same} for row in _rows(costs)]
-
-
-def growth(config: Config, warn: Warn, runs: int = 4) -> list[Row]:
-    """The command with one worker on some runs, on ten times as many, and on those again."""
-    if not _has_dask(warn):
-        return []
+def workers(config: Config, warn: Warn) -> list[Row]:
+    """The command on 32 runs of two minutes, with two workers and with one, start-up included."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        paths = write_fleet(folder, 10 * runs, 800, config)
-        costs = {f"{n} runs": call(paths[:n], folder / str(n), "--workers", 1) for n in (runs, 10 * runs)}
-        costs["the same again"] = call(paths, folder / str(10 * runs))
-    return _rows(costs)
+        paths, one, two = write_fleet(folder, RUNS, 2500, config), folder / "1", folder / "2"
+        rows = _once({"two workers": _fleet(paths, two, 2), "one worker": _fleet(paths, one, 1)})
+        same = all((one / each).read_bytes() == (two / each).read_bytes() for each in RESULTS)
+        runs = len(list(two.glob("runs/*.parquet")))
+    return [row | {"runs": runs, "identical results": same} for row in rows]
 
 
-def main(
-    runs: int = 28,
-    separate: Annotated[bool, typer.Option(help="Start a scheduler and workers as processes of their own.")] = False,
-) -> None:
-    print(*map(json.dumps, workers(Config(), print, runs, separate)), sep="\n")
+def growth(config: Config, warn: Warn) -> list[Row]:
+    """The command with one worker on some runs, on ten times as many, and on those again."""
+    peaks_mb: list[int] = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        paths = write_fleet(folder, 10 * FEW_RUNS, 800, config)
+        few, many = _fleet(paths[:FEW_RUNS], folder / "few", 1), _fleet(paths, folder / "many", 1)
+        calls = {f"{FEW_RUNS} runs": few, f"{len(paths)} runs": many, "the same again": many}
+        rows = _once({label: partial(_noting_memory, call, peaks_mb) for label, call in calls.items()})
+    return [row | {"all processes, MB": peak_mb} for row, peak_mb in zip(rows, peaks_mb, strict=True)]
 
 
-if __name__ == "__main__":
-    typer.run(main)
+def _fleet(paths: Sequence[Path], output: Path, count: int) -> Call:
+    return command("fleet", *paths, "-o", output, "--config", paths[0].parent / "config.yaml", "--workers", count)
+
+
+def _once(calls: Mapping[str, Call]) -> list[Row]:
+    """No race of several rounds: a second call would find its work done."""
+    return timed_rows({label: [1000 * timeit(partial(call, 0), number=1)] for label, call in calls.items()})
+
+
+def _noting_memory(call: Call, peaks_mb: list[int], number: int) -> None:
+    """The kernel keeps no peak for a family of processes, so it is sampled. What they share counts once."""
+    peak_bytes = 0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(call, number)
+        while wait([running], SAMPLING_S).not_done:
+            with suppress(psutil.NoSuchProcess):
+                family = psutil.Process().children(recursive=True)
+                peak_bytes = max(peak_bytes, sum(each.memory_full_info().pss for each in family))
+        running.result()
+    peaks_mb.append(round(peak_bytes / 1e6))

@@ -1,102 +1,75 @@
-"""The map's slippery nodes as stretches, and the signposts that lead a locomotive to each."""
+"""What the visits to each slippery stretch add up to."""
 
-from collections import deque
-from typing import Any, NamedTuple
+import heapq
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from railsense.core.config import FleetConfig
+from railsense.fleet.mapping.echoes import echoes
 from railsense.fleet.mapping.merging import TrackMap
-from railsense.fleet.mapping.votes import MAX_BLIND_HOLE, MIN_CELLS
-from railsense.fleet.replaying.placing import CELL_M
-from railsense.recordings.hotspot_map import Signpost
+from railsense.fleet.mapping.passes import Passes
+from railsense.fleet.mapping.stretches import Stretch
+from railsense.fleet.mapping.visits import SILENT, SLIPPERY, Visit, visits
+from railsense.fleet.replaying.cells import certainty
 
-KNOWN_HOLE_COST = 3  # of a cell with evidence of better rail, against 1 for a cell without
-# Signposts go back over this many cells of track with good GNSS, and through a tunnel as far as the limit.
-APPROACH_CELLS, MAX_APPROACH_CELLS = 200, 2000
+KEPT_VISITS = 60
+MAX_LONE_ERROR_M = 50.0  # where positions are in more doubt, a hotspot needs a second run
 
 
-class Stretch(NamedTuple):
-    nodes: Any  # more than those of its course, if it lies on a junction
-    courses: list[Any]  # its ways from end to end, in each direction that the runs have not cleared
+@dataclass
+class Hotspot:
+    stretch: Stretch
+    number: int = 0
+    runs: int = 0  # that gave evidence
+    runs_slippery: int = 0
+    last_run: str = ""  # the digests of the last runs in those two counts: a run may pass many times
+    last_run_slippery: str = ""
+    first_s: float = 0.0  # that it was found slippery
+    last_s: float = 0.0
+    weight: float = 0.0
+    sums: np.ndarray = field(default_factory=lambda: np.zeros(3))
+    latest: list[Visit] = field(default_factory=list)  # a heap
 
     @property
-    def length_m(self) -> float:
-        return CELL_M * len(self.courses[0])
+    def levels(self) -> list[float]:
+        """mu_max and its bounds, from the visits that found it slippery."""
+        return (self.sums / self.weight).round(4).tolist()
 
-    @property
-    def middle(self) -> int:
-        return int(self.courses[0][len(self.courses[0]) // 2] // 2)
-
-
-def find_stretches(track: TrackMap) -> list[Stretch]:
-    """A place that is slippery in both directions is one stretch."""
-    inside = set((np.flatnonzero(track.slippery) // 2).tolist())
-    inside |= {node for start in inside for way in (2 * start, 2 * start + 1) for node in _hole(track, way, inside)}
-    stretches, left = [], set(inside)
-    for start in sorted(inside):
-        if start in left:
-            end = next(reversed(_spread(track, start, inside)))
-            reached = _spread(track, end, inside)
-            left -= reached.keys()
-            steps = [reached[next(reversed(reached))]]  # from the far end back
-            while steps[-1][0] // 2 != end:
-                steps.append(reached[steps[-1][0] // 2])
-            ways = np.array([*(arrival for _, arrival in steps), steps[-1][0]])[::-1]
-            courses = [each for each in (ways, ways[::-1] ^ 1) if not _is_cleared(track, each)]
-            if courses and len(reached) >= MIN_CELLS:
-                stretches.append(Stretch(np.array(sorted(reached)), courses))
-    return stretches
+    def add(self, visit: Visit) -> None:
+        (heapq.heappush if len(self.latest) < KEPT_VISITS else heapq.heappushpop)(self.latest, visit)
+        if visit.verdict == SLIPPERY or (visit.warned and visit.verdict != SILENT):
+            self.runs += self.last_run != visit.digest
+            self.last_run = visit.digest
+        if visit.verdict == SLIPPERY:
+            self.runs_slippery += self.last_run_slippery != visit.digest
+            self.last_run_slippery = visit.digest
+            self.first_s = min(self.first_s or visit.time_s, visit.time_s or self.first_s)
+            self.last_s = max(self.last_s, visit.time_s)
+            weight = visit.freshness * certainty(visit.mu_max_low, visit.mu_max_high)
+            self.weight += weight
+            self.sums += weight * np.array(visit.levels)
 
 
-def _hole(track: TrackMap, way: int, inside: set[int]) -> list[int]:
-    """The nodes from here to the next slippery one, if that is near enough to be the same stretch."""
-    queue: deque[tuple[int, int, list[int]]] = deque([(way, 0, [])])
-    while queue:
-        way, cost, between = queue.popleft()
-        for onward in track.network.after(way):
-            if onward // 2 in inside:
-                return between
-            more = cost + (KNOWN_HOLE_COST if track.passes[onward] + track.passes[onward ^ 1] else 1)
-            if more <= MAX_BLIND_HOLE:
-                queue.append((onward, more, [*between, onward // 2]))
-    return []
-
-
-def _spread(track: TrackMap, start: int, inside: set[int]) -> dict[int, tuple[int, int]]:
-    """The nodes that hang together with `start`, nearest first, each with the step from way to way that reaches it."""
-    reached, queue = {start: (2 * start, 2 * start)}, [start]
-    for node in queue:
-        for way in (2 * node, 2 * node + 1):
-            for onward in track.network.after(way):
-                if onward // 2 in inside and onward // 2 not in reached:
-                    reached[onward // 2] = (way, onward)
-                    queue.append(onward // 2)
-    return reached
-
-
-def _is_cleared(track: TrackMap, course: Any) -> bool:
-    """With no evidence of its own, a direction is warned too: the line may be a single track."""
-    return track.slippery[course].sum() < MIN_CELLS and track.denied[course].mean() >= 0.5
-
-
-def signposts(track: TrackMap, course: Any) -> list[Signpost]:
-    """Every other node on and before a course, along every line that leads to it."""
-    to_go = {way: -number for number, way in enumerate(course.tolist())}
-    queue = [(way, 0) for way in to_go]
-    for way, sure in queue:
-        if sure < APPROACH_CELLS and to_go[way] < MAX_APPROACH_CELLS:
-            for earlier in track.network.before(way):
-                if earlier not in to_go:
-                    to_go[earlier] = to_go[way] + 1
-                    queue.append((earlier, sure + int(track.sure[earlier // 2])))
-    return [
-        (
-            round(float(track.latitude[way // 2]), 6),
-            round(float(track.longitude[way // 2]), 6),
-            round(float(track.heading_deg[way])),
-            CELL_M * (cells - 0.5),
-            bool(track.sure[way // 2]),
-        )
-        for way, cells in to_go.items()
-        if cells % 2 == 0
+def rank(track: TrackMap, passes: Passes, stretches: Sequence[Stretch], config: FleetConfig) -> list[Hotspot]:
+    """The hotspots, worst first."""
+    hotspots = [Hotspot(stretch) for stretch in stretches]
+    for index, visit in visits(track, passes, stretches):
+        hotspots[index].add(visit)
+    hotspots = [
+        each
+        for each in hotspots
+        if each.runs_slippery >= max(config.min_runs, 1 + (track.error_m[each.stretch.middle] > MAX_LONE_ERROR_M))
     ]
+    lone = defaultdict(list)
+    for each in hotspots:
+        if each.runs == 1:
+            lone[each.last_run].append(each.stretch)
+    copies = echoes(track, passes, lone, [each.stretch for each in hotspots if each.runs_slippery > 1])
+    hotspots = [each for each in hotspots if each.stretch.middle not in copies]
+    hotspots.sort(key=lambda each: (each.levels[0], -each.stretch.length_m))
+    for number, hotspot in enumerate(hotspots, 1):
+        hotspot.number = number
+    return hotspots

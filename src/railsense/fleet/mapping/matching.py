@@ -101,6 +101,10 @@ def _chains(line: Line, leg: Course, cells: Any) -> list[_Chain]:
     return found
 
 
+def odometers_agree(apart_cells: float, over_cells: float) -> bool:
+    return abs(apart_cells) <= SLACK + SCALE_ERROR * over_cells
+
+
 def _joined(groups: list[Any], cells: Any, offsets: Floats, weights: Floats) -> list[Any]:
     """Strongest first, each group joins the first chain in which it agrees with its neighbours."""
     chains: list[Any] = []
@@ -109,7 +113,7 @@ def _joined(groups: list[Any], cells: Any, offsets: Floats, weights: Floats) -> 
             at = np.searchsorted(chain, group[0])
             pairs = [(chain[at - 1], group[0])] if at else []
             pairs += [(group[-1], chain[at])] if at < len(chain) else []
-            if all(abs(offsets[a] - offsets[b]) <= SLACK + SCALE_ERROR * (cells[b] - cells[a]) for a, b in pairs):
+            if all(odometers_agree(offsets[a] - offsets[b], cells[b] - cells[a]) for a, b in pairs):
                 chains[number] = np.insert(chain, at, group)
                 break
         else:

@@ -21,14 +21,13 @@ class TrackMap:
         self.latitude, self.longitude = degrees(points)
         forwards_deg = heading_deg(points, self.network.joined("directions"))
         self.heading_deg = np.column_stack([forwards_deg, (forwards_deg + 180) % 360]).ravel()
-        self._weigh(passes)
+        self._measure(passes)
+        self._count_votes(passes)
 
-    def _weigh(self, passes: Passes) -> None:
-        self.passes, weights, logs, support, ayes, noes, low_weights, low_logs = np.zeros((8, 2 * self.network.size))
+    def _measure(self, passes: Passes) -> None:
+        self.passes, weights, logs, low_weights, low_logs = np.zeros((5, 2 * self.network.size))
         for leg in passes:
-            once = np.diff(leg.ways, prepend=-1) != 0
-            add(leg.ways[once], (support, leg.vote[once]), (ayes, leg.freshness * leg.vote[once]))
-            known = once & np.isfinite(leg.mu_max)
+            known = leg.onward & np.isfinite(leg.mu_max)
             weight = leg.freshness * certainty(leg.low[known], leg.high[known])
             log, low_weight = np.log(leg.mu_max[known]), weight * leg.vote[known]
             add(leg.ways[known], (self.passes, 1), (weights, weight), (logs, weight * log))
@@ -38,8 +37,13 @@ class TrackMap:
             # What the runs that found it slippery measured, in this direction or else in the other.
             self.level = np.exp(low_logs / low_weights)
             self.level = np.where(np.isnan(self.level), self.level.reshape(-1, 2)[:, ::-1].ravel(), self.level)
+
+    def _count_votes(self, passes: Passes) -> None:
+        support, ayes, noes = np.zeros((3, 2 * self.network.size))
         for leg in passes:
-            denying = (np.diff(leg.ways, prepend=-1) != 0) & (leg.vote == 0)
+            once = leg.onward
+            add(leg.ways[once], (support, leg.vote[once]), (ayes, leg.freshness * leg.vote[once]))
+            denying = once & (leg.vote == 0)
             weight = leg.freshness * sound(leg.mu_max, leg.low, leg.high, self.level[leg.ways])
             add(leg.ways[denying], (noes, weight[denying]))
         needed = np.where(support >= 2 * SURE, RECURRING, MAJORITY)

@@ -14,6 +14,7 @@ from railsense.core.arrays import Floats
 
 BASE = 3  # cells to each side, over which a direction is taken
 MAX_SKIP = 8  # cells that a run may go unplaced between two lines that it links
+MAX_STEP = 20  # ways from one cell to the next along a line; more is a link, as where a ring closes
 
 
 class Course:
@@ -65,7 +66,7 @@ class Network:
         """Note where a leg, given as its cells' ways or -1, passes from one line to another."""
         cells = np.flatnonzero(ways >= 0)
         passed = ways[cells]
-        leaves = (np.diff(np.searchsorted(self._firsts, passed // 2, "right")) != 0) | (abs(np.diff(passed)) > 20)
+        leaves = (np.diff(np.searchsorted(self._firsts, passed // 2, "right")) != 0) | (abs(np.diff(passed)) > MAX_STEP)
         for at in np.flatnonzero(leaves & (np.diff(cells) <= MAX_SKIP)):
             one, other = passed[at : at + 2].tolist()
             self._links[one].add(other)

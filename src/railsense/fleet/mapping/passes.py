@@ -8,11 +8,13 @@ import numpy as np
 
 from railsense.core.arrays import Floats
 from railsense.core.config import FleetConfig
+from railsense.core.notice import Progress
 from railsense.core.samples import NS
 from railsense.core.track.globe import geocentric
 from railsense.fleet.mapping.matching import match
 from railsense.fleet.mapping.network import Course, Network
 from railsense.fleet.mapping.votes import slippery
+from railsense.fleet.replaying.placing import CELL_M
 from railsense.fleet.store import RunFacts, StoredRun
 
 DAY_S = 86_400
@@ -34,24 +36,34 @@ class Leg(NamedTuple):
     high: Floats
     vote: Floats
 
+    @property
+    def onward(self) -> Any:
+        """False for a cell that fell on the same way as the one before it, and must not count twice."""
+        return np.diff(self.ways, prepend=-1) != 0
+
 
 def date_s(facts: RunFacts) -> float | None:
     """None for a clock that starts at zero, or that is wrong: a run from the future would outweigh all others."""
     return facts.start_ns / NS if YEAR_2000_S < facts.start_ns / NS < time.time() + 30 * DAY_S else None
 
 
+def _drawing_order(run: StoredRun) -> tuple[float, str]:
+    """The first run over a track draws its line, so long runs with good fixes go first."""
+    return -run.facts.placed_m / (CELL_M + run.facts.position_error_m), run.facts.digest
+
+
 class Passes:
-    def __init__(self, runs: Sequence[StoredRun], config: FleetConfig, spool: IO[bytes]) -> None:
+    def __init__(self, runs: Sequence[StoredRun], config: FleetConfig, spool: IO[bytes], progress: Progress) -> None:
         self.network, self._spool = Network(), spool
         self._legs: list[tuple[StoredRun, float]] = []
         newest_s = max((date_s(run.facts) or 0 for run in runs), default=0)
-        # The first run over a track draws its line, so long runs with good fixes go first.
-        for run in sorted(runs, key=lambda r: (-r.facts.placed_m / (10 + r.facts.position_error_m), r.facts.digest)):
+        for number, run in enumerate(sorted(runs, key=_drawing_order), 1):
             age_days = (newest_s - (date_s(run.facts) or newest_s)) / DAY_S
             if run.facts.placed_m and age_days <= (config.max_age_days or age_days):
                 for _, cells in run.cells().group_by("leg", maintain_order=True):
                     self._add({column.name: column.to_numpy().astype(float) for column in cells}, config)
                     self._legs.append((run, 0.5 ** min(age_days / config.half_life_days, MAX_HALVINGS)))
+            progress(number / len(runs))
 
     def __iter__(self) -> Iterator[Leg]:
         self._spool.seek(0)

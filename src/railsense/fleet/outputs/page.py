@@ -10,10 +10,11 @@ import numpy as np
 
 from railsense.core.track.fixes import runs
 from railsense.core.track.plane import Plane
-from railsense.fleet.mapping.history import GOOD, SILENT, SLIPPERY, UNSURE, Hotspot
+from railsense.fleet.mapping.hotspots import Hotspot
 from railsense.fleet.mapping.merging import TrackMap
-from railsense.fleet.outputs.quality import Row, iso
-from railsense.fleet.outputs.tables import hotspot_row
+from railsense.fleet.mapping.visits import GOOD, SILENT, SLIPPERY, UNSURE
+from railsense.fleet.outputs.quality import RunRow, VehicleRow, iso
+from railsense.fleet.outputs.tables import HotspotRow, hotspot_row
 from railsense.fleet.replaying.placing import CELL_M
 from railsense.report.map import OfflineMap
 from railsense.report.page import write_page
@@ -33,28 +34,28 @@ def write_report(
     path: Path,
     track: TrackMap,
     hotspots: Sequence[Hotspot],
-    recordings: Sequence[Row],
-    vehicles: Sequence[Row],
+    recordings: Sequence[RunRow],
+    vehicles: Sequence[VehicleRow],
     grease: Sequence[Mapping[str, Any]],
     names: Mapping[str, tuple[str, str]],
 ) -> None:
     rows = [hotspot_row(hotspot, track) for hotspot in hotspots[:MAX_ROWS]]
-    remarked = sorted((row for row in recordings if row["cause"]), key=lambda row: row["status"] != "failed")
-    dates = sorted(row["start"][:10] for row in recordings if row["start"])
+    remarked = sorted((row for row in recordings if row.cause), key=lambda row: row.status != "failed")
+    dates = sorted(row.start[:10] for row in recordings if row.start)
     covered = track.passes[::2] + track.passes[1::2] > 0
     figures = [
         (f"{len(hotspots):,}", "hotspots"),
-        (f"{sum(row['runs'] for row in vehicles):,}", f"runs, {sum(row['hours'] for row in vehicles):,.1f} hours"),
+        (f"{sum(row.runs for row in vehicles):,}", f"runs, {sum(row.hours for row in vehicles):,.1f} hours"),
         (f"{CELL_M * len(covered) / 1000:,.1f} km", f"of track, {CELL_M * covered.sum() / 1000:,.1f} km with evidence"),
-        (f"{sum(row['failed'] for row in vehicles):,}", "recordings failed"),
-        (f"{sum(row['duplicates'] for row in vehicles):,}", "duplicates, counted once"),
+        (f"{sum(row.failed for row in vehicles):,}", "recordings failed"),
+        (f"{sum(row.duplicates for row in vehicles):,}", "duplicates, counted once"),
     ]
     write_page(
         "fleet.html",
         path,
         "Fleet adhesion map",
         period=f"{dates[0]} to {dates[-1]}." if dates else "",
-        undated=sum(row["undated"] for row in vehicles),
+        undated=sum(row.undated for row in vehicles),
         figures=figures,
         hotspots=rows,
         hotspots_left_out=len(hotspots) - len(rows),
@@ -68,13 +69,14 @@ def write_report(
     )
 
 
-def _history(hotspot: Hotspot, names: Mapping[str, tuple[str, str]]) -> list[Row]:
+def _history(hotspot: Hotspot, names: Mapping[str, tuple[str, str]]) -> list[dict[str, Any]]:
     """A mark for each of the latest passes, oldest first."""
     width, height, top = CHART
     marks, latest = [], sorted(hotspot.latest, key=lambda visit: (visit.time_s, names[visit.digest]))
     for number, visit in enumerate(latest):
         y, low, high = (
-            round(height - 4 - (height - 8) * min(value / top, 1) if value > 0 else height - 4) for value in visit[-3:]
+            round(height - 4 - (height - 8) * min(value / top, 1) if value > 0 else height - 4)
+            for value in visit.levels
         )
         vehicle, recording = names[visit.digest]
         found = visit.verdict if visit.verdict == SILENT else f"{visit.verdict}, {visit.mu_max:.3f}"
@@ -85,7 +87,7 @@ def _history(hotspot: Hotspot, names: Mapping[str, tuple[str, str]]) -> list[Row
 
 
 def _map(
-    track: TrackMap, hotspots: Sequence[Hotspot], rows: Sequence[Row], grease: Sequence[Mapping[str, Any]]
+    track: TrackMap, hotspots: Sequence[Hotspot], rows: Sequence[HotspotRow], grease: Sequence[Mapping[str, Any]]
 ) -> dict[str, Any]:
     places = (track.latitude, track.longitude) if track.network.size else _degrees(grease[0])
     chart, stride = OfflineMap(Plane.around(*places)), max(2, math.ceil(track.network.size / MAX_POINTS))
@@ -108,13 +110,13 @@ def _map(
         ]
         chart.lines(name, pieces, colour, 4)
     courses = [hotspot.stretch.courses[0] // 2 for hotspot in hotspots[:MAX_ROWS]]
-    texts = [f"{row['hotspot']}: {row['mu_max']:.2f} over {row['length_m']} m, {row['runs']} runs" for row in rows]
+    texts = [f"{row.hotspot}: {row.mu_max:.2f} over {row.length_m} m, {row.runs} runs" for row in rows]
     stretches = [
         (track.latitude[nodes], track.longitude[nodes], text) for nodes, text in zip(courses, texts, strict=True)
     ]
     chart.lines("hotspot stretches", stretches, RED, 7, showlegend=False)
-    latitude, longitude = ([row[name] for row in rows] for name in ("latitude", "longitude"))
-    numbers = [str(row["hotspot"]) if row["hotspot"] <= MAX_LABELS else "" for row in rows]
+    latitude, longitude = [row.latitude for row in rows], [row.longitude for row in rows]
+    numbers = [str(row.hotspot) if row.hotspot <= MAX_LABELS else "" for row in rows]
     chart.points("hotspots", latitude, longitude, numbers, RED, labelled=True)
     drawing = chart.chart()
     if rows:

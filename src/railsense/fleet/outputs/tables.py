@@ -1,48 +1,81 @@
 """The map's tables and GeoJSON."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from railsense.core.files import atomic
-from railsense.fleet.mapping.history import Hotspot, compass, visits
-from railsense.fleet.mapping.hotspots import signposts
+from railsense.fleet.mapping.hotspots import Hotspot
 from railsense.fleet.mapping.merging import TrackMap
 from railsense.fleet.mapping.passes import Passes
-from railsense.fleet.outputs.quality import Row, iso
+from railsense.fleet.mapping.stretches import signposts
+from railsense.fleet.mapping.visits import compass, visits
+from railsense.fleet.outputs.quality import iso
 from railsense.recordings.geojson import feature, write_geojson
 from railsense.recordings.hotspot_map import FILE_NAME, KnownHotspot, save_map
 from railsense.recordings.results import text_cell
 
-HOTSPOT_COLUMNS = (
-    "latitude,longitude,length_m,mu_max,runs,hotspot,mu_max_low,mu_max_high,runs_slippery,direction,"
-    "position_error_m,first_seen,last_seen"
+HISTORY_COLUMNS = (
+    "hotspot",
+    "time",
+    "vehicle",
+    "recording",
+    "direction",
+    "verdict",
+    "mu_max",
+    "mu_max_low",
+    "mu_max_high",
 )
-HISTORY_COLUMNS = "hotspot,time,vehicle,recording,direction,verdict,mu_max,mu_max_low,mu_max_high"
 
 
-def write_rows(path: Path, header: str, rows: Iterable[Iterable[Any]]) -> None:
+class HotspotRow(NamedTuple):
+    latitude: float
+    longitude: float
+    length_m: int
+    mu_max: float
+    runs: int
+    hotspot: int
+    mu_max_low: float
+    mu_max_high: float
+    runs_slippery: int
+    direction: str
+    position_error_m: int
+    first_seen: str
+    last_seen: str
+
+
+def write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        file.write(header + "\n")
-        for row in rows:
-            file.write(",".join(text_cell(cell) if isinstance(cell, str) else str(cell) for cell in row) + "\n")
+        for row in chain([header], rows):
+            file.write(",".join(map(_cell, row)) + "\n")
 
 
-def hotspot_row(hotspot: Hotspot, track: TrackMap) -> Row:
+def _cell(value: object) -> str:
+    return "" if value is None else text_cell(value) if isinstance(value, str) else str(value)
+
+
+def hotspot_row(hotspot: Hotspot, track: TrackMap) -> HotspotRow:
     stretch, (mu_max, low, high) = hotspot.stretch, hotspot.levels
     course = stretch.courses[0]
-    values = (
-        *(round(float(degrees[stretch.middle]), 6) for degrees in (track.latitude, track.longitude)),
-        *(round(stretch.length_m), mu_max, hotspot.runs, hotspot.number, low, high, hotspot.runs_slippery),
-        "both" if len(stretch.courses) > 1 else compass(track.heading_deg[course[len(course) // 2]]),
-        round(float(track.error_m[stretch.middle])),
-        iso(hotspot.first_s),
-        iso(hotspot.last_s),
+    return HotspotRow(
+        latitude=round(float(track.latitude[stretch.middle]), 6),
+        longitude=round(float(track.longitude[stretch.middle]), 6),
+        length_m=round(stretch.length_m),
+        mu_max=mu_max,
+        runs=hotspot.runs,
+        hotspot=hotspot.number,
+        mu_max_low=low,
+        mu_max_high=high,
+        runs_slippery=hotspot.runs_slippery,
+        direction="both" if len(stretch.courses) > 1 else compass(track.heading_deg[course[len(course) // 2]]),
+        position_error_m=round(float(track.error_m[stretch.middle])),
+        first_seen=iso(hotspot.first_s),
+        last_seen=iso(hotspot.last_s),
     )
-    return dict(zip(HOTSPOT_COLUMNS.split(","), values, strict=True))
 
 
 def write_hotspots(folder: Path, hotspots: Sequence[Hotspot], track: TrackMap) -> None:
@@ -50,11 +83,11 @@ def write_hotspots(folder: Path, hotspots: Sequence[Hotspot], track: TrackMap) -
     rows, features, known = [hotspot_row(hotspot, track) for hotspot in hotspots], [], []
     for hotspot, row in zip(hotspots, rows, strict=True):
         nodes = hotspot.stretch.courses[0] // 2
-        features.append(feature(track.latitude[nodes], track.longitude[nodes], row))
+        features.append(feature(track.latitude[nodes], track.longitude[nodes], row._asdict()))
         approaches = [signposts(track, course) for course in hotspot.stretch.courses]
-        shared = {name: row[name] for name in row.keys() & KnownHotspot.model_fields.keys()}
+        shared = {name: value for name, value in row._asdict().items() if name in KnownHotspot.model_fields}
         known.append(KnownHotspot(number=hotspot.number, approaches=approaches, **shared))
-    write_rows(folder / "hotspots.csv", HOTSPOT_COLUMNS, (row.values() for row in rows))
+    write_rows(folder / "hotspots.csv", HotspotRow._fields, rows)
     write_geojson(folder / "hotspots.geojson", features)
     save_map(folder / FILE_NAME, known)
 
@@ -65,10 +98,10 @@ def write_history(
     """`names` has each run's vehicle and recording, by its digest."""
     rows = (
         (
-            *(hotspot.number, iso(visit.time_s), *names[visit.digest], visit.direction, visit.verdict),
-            *(round(value, 4) if value > 0 else "" for value in visit[-3:]),
+            *(hotspots[index].number, iso(visit.time_s), *names[visit.digest], visit.direction, visit.verdict),
+            *(round(value, 4) if value > 0 else None for value in visit.levels),
         )
-        for hotspot, visit, _, _ in visits(track, passes, hotspots)
+        for index, visit in visits(track, passes, [each.stretch for each in hotspots])
     )
     write_rows(path, HISTORY_COLUMNS, rows)
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from railsense.core.config import VehicleConfig
+from railsense.core.errors import InputError
 from railsense.core.samples import NS, AdhesionEstimate, AdhesionEvent, AxleAdhesion, GnssFix
 from railsense.fleet.replaying.placing import CELL_M, place
 
@@ -109,11 +110,7 @@ class Gatherer:
         self._last = estimate
         step_s = step_ns / NS if unbroken else 0.0
         self.seconds += step_s
-        if fix := self._waiting:
-            self._waiting, age_s = None, (stamp_ns - fix.stamp_ns) / NS
-            at_m = distance_m - age_s * speed_m_s
-            if abs(age_s) <= MAX_FIX_AGE_S and (not self._fixes or abs(at_m - self._fixes[-1][0]) >= FIX_STEP_M):
-                self._fixes.append((at_m, fix.latitude, fix.longitude))
+        self._place_fix(estimate)
         if abs(speed_m_s) < MIN_SPEED_M_S:
             return
         if not estimate.valid:
@@ -123,6 +120,14 @@ class Gatherer:
             if number not in self._cells:
                 self._cells[number] = _Cell(stamp_ns, abs(speed_m_s))
             self._cells[number].add(axle)
+
+    def _place_fix(self, estimate: AdhesionEstimate) -> None:
+        """Give the latest fix its reading of the odometer."""
+        if fix := self._waiting:
+            self._waiting, age_s = None, (estimate.stamp_ns - fix.stamp_ns) / NS
+            at_m = estimate.distance_m - age_s * estimate.speed_m_s
+            if abs(age_s) <= MAX_FIX_AGE_S and (not self._fixes or abs(at_m - self._fixes[-1][0]) >= FIX_STEP_M):
+                self._fixes.append((at_m, fix.latitude, fix.longitude))
 
     def _has_turned(self, distance_m: float) -> bool:
         ahead_m = distance_m - self._furthest_m
@@ -138,7 +143,7 @@ class Gatherer:
             return
         first, count = min(cells), max(cells) - min(cells) + 1
         if count > MAX_CELLS:
-            raise ValueError(f"goes further one way than the limit of {MAX_CELLS * CELL_M / 1000:,.0f} km")
+            raise InputError(f"goes further one way than the limit of {MAX_CELLS * CELL_M / 1000:,.0f} km")
         rows = np.full((count, 8), np.nan)
         rows[np.array(list(cells)) - first] = [cell.row() for cell in cells.values()]
         distance_m = (first + 0.5 + np.arange(count)) * CELL_M

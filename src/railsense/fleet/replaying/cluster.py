@@ -3,12 +3,10 @@
 import asyncio
 import logging
 import os
-import signal
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
-from multiprocessing import resource_tracker
 from typing import Any, NamedTuple, Self
 
 import dask
@@ -17,17 +15,16 @@ from distributed import Client, KilledWorker, LocalCluster, as_completed
 
 from railsense.core.errors import InputError
 from railsense.core.notice import Warn
+from railsense.fleet.replaying.workers import ENVIRONMENT, deaf_to_ctrl_c, get_ready
 
 LOOPBACK = "127.0.0.1"
 CONNECT_S, STOP_S = 10, 0.5
-ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "POLARS_MAX_THREADS")
 LOCAL_SETTINGS = {
     # Dask's watch on itself would interrupt the replay over a hundred times a second.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.system-monitor.interval": "5s",
-    "distributed.nanny.pre-spawn-environ": {"MALLOC_TRIM_THRESHOLD_": 65536, "PYTHONHASHSEED": 6640}
-    | dict.fromkeys(ONE_THREAD, 1),
+    "distributed.nanny.pre-spawn-environ": ENVIRONMENT,
 }
 
 
@@ -126,12 +123,11 @@ class Cluster:
         )
 
     def _start(self) -> Any:
-        self._stack.enter_context(dask.config.set(LOCAL_SETTINGS))
+        self._stack.enter_context(
+            dask.config.set(LOCAL_SETTINGS | {"distributed.worker.multiprocessing-method": get_ready()})
+        )
         scratch = self._stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        # Ctrl-C reaches the whole process group. Workers inherit this mask, and leave the stopping to us.
-        resource_tracker.ensure_running()  # else its start would lift the mask
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
+        with deaf_to_ctrl_c():
             local = LocalCluster(
                 n_workers=self._workers,
                 threads_per_worker=1,  # the stages are mostly Python
@@ -145,8 +141,6 @@ class Cluster:
             )
             self._stack.enter_context(local)
             self._stack.callback(local.sync, _stop, list(local.workers.values()))
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return self._stack.enter_context(Client(local, set_as_default=False))
 
     def _connect(self) -> Any:
