@@ -154,7 +154,7 @@ def test_a_stage_that_raises_starts_afresh_and_says_so(start):
 
 
 LOOSE_CAMERA = """
-import contextlib, pathlib, sys
+import contextlib, pathlib, sys, time
 from railsense.core.errors import InputError
 from railsense.sim.camera import RailCamera
 from railsense_ros import ingest
@@ -164,8 +164,10 @@ def frames():
     for number in range(10**6):
         if not plug.exists():
             raise InputError("no such device")
-        yield number * 10**8, pixels
+        time.sleep(0.1)
+        yield time.monotonic_ns() - 1 - 7 * 10**8, pixels  # it has queued for 0.7 s
 class Device(contextlib.AbstractContextManager):
+    first_ns = 1
     __init__, __exit__, __iter__ = (lambda *_: None), (lambda *_: None), (lambda _: frames())
 ingest.VideoReader = Device
 live()
@@ -184,6 +186,8 @@ def test_an_unplugged_camera_is_named_and_opened_again(start, tmp_path):
         seen.clear()
         plug.touch()
         watcher.until(lambda: len(seen) > 3)
+        watcher.until(lambda: "camera/image_raw clock skew (s)" in watcher.facts("camera_ingest"))
+        assert float(watcher.facts("camera_ingest")["camera/image_raw clock skew (s)"]) <= -0.7
     assert_ends_cleanly(process, signal.SIGINT)
 
 

@@ -61,14 +61,16 @@ class IngestNode(StageNode):
             self._closing.wait(REOPEN_S)
 
     def _play(self, reader: VideoReader) -> None:
-        start_s = time.monotonic()
+        """A file plays at its own rate. A camera's frame is stamped with when it was taken, however long it queued."""
+        opened_ns, is_file = time.monotonic_ns(), Path(self.config.camera.source).is_file()
         for offset_ns, pixels in reader:
-            due_in_s = start_s + offset_ns / NS - time.monotonic()  # a file plays at its own rate
-            if self._closing.wait(max(due_in_s, 0)):
+            taken_ns = offset_ns + (opened_ns if is_file else reader.first_ns or opened_ns)
+            if self._closing.wait(is_file * max(taken_ns - time.monotonic_ns(), 0) / NS):
                 return
+            age_ns = 0 if is_file else time.monotonic_ns() - taken_ns
             if len(self._frames) == self._frames.maxlen:
                 self._health.drop("overload")
-            self._frames.append(Frame.from_bgr(self.now_ns(), pixels))
+            self._frames.append(Frame.from_bgr(self.now_ns() - age_ns, pixels))
 
     def _take(self) -> None:
         if self._frames:

@@ -48,17 +48,18 @@ class VideoReader:
         self._stream.codec_context.thread_count = 1
         duration = self._container.duration
         self.duration_s: float | None = duration / av.time_base if duration and path.is_file() else None
+        self.first_ns: int | None = None  # the first frame's own stamp; a camera's is on the monotonic clock
 
     def __iter__(self) -> Iterator[tuple[int, Pixels]]:
         period_ns = round(NS / (self._stream.guessed_rate or 25))
-        first_ns, offset_ns, count = None, -period_ns, 0
+        offset_ns, count = -period_ns, 0
         try:
             for frame in self._container.decode(self._stream):
                 offset_ns += period_ns  # a bare H.264 stream has no stamps
                 if frame.pts is not None and frame.time_base:
                     stamp_ns = round(frame.pts * frame.time_base * NS)
-                    first_ns = stamp_ns - offset_ns if first_ns is None else first_ns
-                    offset_ns = stamp_ns - first_ns
+                    self.first_ns = stamp_ns - offset_ns if self.first_ns is None else self.first_ns
+                    offset_ns = stamp_ns - self.first_ns
                 upright = np.rot90(frame.to_ndarray(format="bgr24"), round(frame.rotation / 90))
                 yield offset_ns, np.ascontiguousarray(upright, np.uint8)
                 count += 1
