@@ -35,7 +35,7 @@ _AT_DESK = dict.fromkeys(SWITCHES, True) | {"record_events": False}
 # Only a real vehicle's wheel radii are worth keeping, and only there does anyone act on an estimate.
 _NO_VEHICLE = ("observer.keep_radii:=false", "adhesion.max_delay_s:=0.0")
 LAUNCHES = {
-    "onboard": Launch(ONBOARD, _ON_VEHICLE),
+    "onboard": Launch(ONBOARD, _ON_VEHICLE, ("config:=hxd1",)),
     "sim": Launch((*ONBOARD, "simulator"), _AT_DESK, _NO_VEHICLE),
     "replay": Launch((*ONBOARD, "bag_player"), _AT_DESK, (*_NO_VEHICLE, "use_sim_time:=true")),
     "survey": Launch(("grease_sensor",), {"markers": True}),
