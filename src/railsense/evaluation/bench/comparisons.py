@@ -31,6 +31,7 @@ COMPARISONS = {
     "fleet": "railsense.evaluation.bench.fleet:workers",
     "fleet-growth": "railsense.evaluation.bench.fleet:growth",
     "start": "railsense.evaluation.bench.replay:start_up",
+    "commands": "railsense.evaluation.bench.commands:every_command",
     "live": "railsense_ros.trials.bench:onboard",
     "live-others": "railsense_ros.trials.bench:other_nodes",
 }
