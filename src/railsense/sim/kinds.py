@@ -6,8 +6,7 @@ from pkgutil import resolve_name
 from railsense.core.config import Config
 from railsense.core.config.loading import validate
 from railsense.core.errors import InputError, suggest
-from railsense.sim.locomotive.scenario import read_scenario
-from railsense.sim.source import Source
+from railsense.sim.source import Source, read_scenario
 
 # Each kind's scenario model and simulator.
 KINDS = {

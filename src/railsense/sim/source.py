@@ -1,8 +1,10 @@
 """What the simulators have in common."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from railsense.core.config.loading import locate, read_yaml
 from railsense.messages.topics import Topic
 
 
@@ -36,3 +38,10 @@ class Rider(Protocol):
     def step(self, motion: Motion) -> Sequence[Any]:
         """Called at least 100 times a simulated second. The samples that are due, stamped as `motion` is."""
         ...
+
+
+def read_scenario(name: str | Path, seed: int | None, seconds: float | None) -> tuple[dict[str, Any], Path]:
+    """The values of a scenario file of any kind, or of a shipped one by name, and where they are from."""
+    path = locate(name, "scenarios")
+    changes = {key: value for key, value in {"seed": seed, "seconds": seconds}.items() if value is not None}
+    return read_yaml(path) | changes, path

@@ -1,12 +1,13 @@
 """A scenario file: the route, its surfaces, the driver and the sensors."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from railsense.core.config.base import Section
-from railsense.core.config.loading import locate, read_yaml, validate
+from railsense.core.config.loading import validate
+from railsense.sim.source import read_scenario
 
 MAX_SECONDS = 7 * 86_400
 
@@ -94,13 +95,6 @@ class Scenario(Section):
     camera: Camera = Camera()
     also: tuple[Literal["wheelset", "grease", "carriage"], ...] = ()
     """Further sensors: axle twist, flange grease, and a wayside camera that watches the train go by."""
-
-
-def read_scenario(name: str | Path, seed: int | None, seconds: float | None) -> tuple[dict[str, Any], Path]:
-    """The values of a scenario file of any kind, or of a shipped one by name, and where they are from."""
-    path = locate(name, "scenarios")
-    changes = {key: value for key, value in {"seed": seed, "seconds": seconds}.items() if value is not None}
-    return read_yaml(path) | changes, path
 
 
 def load_scenario(name: str | Path, seed: int | None = None, seconds: float | None = None) -> Scenario:

@@ -97,8 +97,9 @@ def onboard(config: Config, warn: Warn) -> list[Row]:
 
 
 def other_nodes(config: Config, warn: Warn) -> list[Row]:
-    """The last input published to its result received, for twist, grease and wagons, on the shipped scenarios."""
+    """The last input published to its result received, for axles, twist, grease and wagons, on shipped scenarios."""
     trials = {
+        "demo": (["onboard"], topics.AXLES, topics.ESTIMATE),
         "wheelset": (["onboard", "wheelset:=true"], topics.TWIST, topics.CONDITION),
         "survey": (["survey"], topics.READINGS, topics.SEGMENT),
         "wayside": (["wayside"], topics.STRIP, topics.RECOGNITION),
