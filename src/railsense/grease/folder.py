@@ -13,7 +13,9 @@ from railsense.core.files import atomic
 from railsense.core.samples.grease import RAILS
 from railsense.core.track.line import CentreLine
 from railsense.core.track.plane import Plane
-from railsense.grease.findings.changes import Earlier
+from railsense.grease.findings.applicators import Applicator
+from railsense.grease.findings.matching import Earlier
+from railsense.grease.grading.profile import PRESENT_LEVEL
 from railsense.grease.grading.verdict import REASONS
 from railsense.grease.places import COLUMNS, LEVEL_COLOURS, LEVEL_NAMES, Record, rail_stretches
 from railsense.grease.survey import Survey
@@ -31,6 +33,7 @@ FILES = (
 )
 CHUNK_M = 16_384
 MAP_BIN_M = 20
+MAP_EVERY = 4  # nodes of the centre line
 MAX_STORED_BYTES = 100_000_000
 
 
@@ -71,10 +74,10 @@ def read_earlier(folder: Path) -> Earlier:
             levels, relative = stored["levels"].astype(np.int8).reshape(2, -1), stored["relative"].astype(np.float32)
             chainage_m = stored["chainage_m"].astype(float)
             line = CentreLine(Plane(*facts["origin"]), chainage_m, stored["points"].reshape(len(chainage_m), 2))
-        if levels.shape != relative.shape or levels.min() < -1 or levels.max() > 4:
+        if levels.shape != relative.shape or levels.min() < -1 or levels.max() > PRESENT_LEVEL:
             raise ValueError("survey.npz does not hold two rails")
         sites = [
-            (str(name), float(at_m), str(state), tuple(int(bool(each)) for each in rails), bool(listed))
+            Applicator(str(name), float(at_m), str(state), tuple(int(bool(each)) for each in rails), bool(listed))
             for name, at_m, state, rails, listed in facts["applicators"]
         ]
         return Earlier(str(facts["source"]), int(facts["start_m"]), levels, relative, line, sites)
@@ -85,13 +88,13 @@ def read_earlier(folder: Path) -> Earlier:
 def features(survey: Survey, tables: Mapping[str, Sequence[Record]]) -> Iterator[dict[str, Any]]:
     line = survey.line
     for rail, start_m, end_m, level in rail_stretches(survey, MAP_BIN_M):
-        graded = 0 <= level < 4 and survey.facts["graded"]
+        graded = 0 <= level < PRESENT_LEVEL and survey.facts["graded"]
         properties = {"kind": "rail", "rail": RAILS[rail], "start_m": start_m, "end_m": end_m}
         properties |= {"grade": level if graded else None, "label": LEVEL_NAMES[level], "colour": LEVEL_COLOURS[level]}
-        yield feature(*line.degrees_between(start_m, end_m, 4), properties)
+        yield feature(*line.degrees_between(start_m, end_m, MAP_EVERY), properties)
     for kind, name in (("work", "work"), ("curve", "curves"), ("change", "changes")):
         for row in tables.get(name, ()):
-            yield feature(*line.degrees_between(row["start_m"], row["end_m"], 4), {"kind": kind, **row})
+            yield feature(*line.degrees_between(row["start_m"], row["end_m"], MAP_EVERY), {"kind": kind, **row})
     for row in tables["applicators"]:
         latitude, longitude = np.array([row["latitude"], row["longitude"]], float)
         yield feature(latitude, longitude, {"kind": "applicator", **row})

@@ -15,18 +15,17 @@ from railsense.core.track import separation_m
 from railsense.core.track.plane import Plane, is_fix
 from railsense.grease.calibration.model import calibration_for
 from railsense.grease.grading.presence import find_floor
-from railsense.grease.grading.profile import FIELDS
-from railsense.grease.grading.verdict import REASONS, grade
+from railsense.grease.grading.verdict import NO_READING, OUT_OF_RANGE, REASONS, grade
 from railsense.grease.readings import pulse_length
 from railsense.grease.readings.course import STALLED_M, Course
-from railsense.grease.readings.visits import Reducer, blank_frozen
+from railsense.grease.readings.visits import FIELDS, Reducer, leave_out
 from railsense.recordings.grease_log import is_whole, rows_of
 
 GATHER_NS = NS // 5  # array code is cheap only on many readings at once
 MAX_GATHERED = 500
-KEPT_FIXES, KEPT_SEGMENTS = 1500, 4000
+KEPT_FIXES, KEPT_SEGMENTS, KEPT_LEGS = 1500, 4000, 10
 TURN_FIXES, TURN_EVERY_M, SCALE_EVERY_M = 200, 25.0, 500.0
-FLOOR_EVERY = 20
+FLOOR_EVERY = 20  # segments
 REPLAYED_PULSES = 1000
 FRESH_FIX_NS = 2 * NS
 
@@ -47,13 +46,11 @@ class GreaseSensor(Stage):
         self._sensor, self._calibration = sensor, self._calibrations[sensor]
         metres_per_pulse = config.metres_per_pulse or PAPER_PULSE_M
         self._reducer = Reducer(metres_per_pulse, self._calibration)
-        self._course = Course(
-            metres_per_pulse, config.start_chainage_m or 0, -1 if config.direction == "decreasing" else 1
-        )
+        self._course = Course(metres_per_pulse, config)
         self._batches: list[GreaseReadings] = []
         self._fixes = np.empty((4, 0))
         self._turns_sought_m = self._scale_checked_m = 0.0
-        self._scale_remark, self._reasons = "", ["", ""]
+        self._scale_remark, self._reasons = "", [0, 0]
         self._history: deque[Any] = deque(maxlen=KEPT_SEGMENTS)
         self._floors, self._segments = [find_floor(np.empty(0))] * 2, 0
         # The segment being gathered: its number and the cart's facing; and by field and unit, its sums and counts.
@@ -88,7 +85,8 @@ class GreaseSensor(Stage):
 
     def status(self) -> dict[str, str]:
         shipped = "the simulated sensor's" if self._calibration else "none: presence only"
-        faults = [f"{unit} unit: {why}" for unit, why in zip(RAILS, self._reasons, strict=True) if why in REASONS[1:3]]
+        reasons = zip(RAILS, self._reasons, strict=True)
+        faults = [f"{unit} unit: {REASONS[why]}" for unit, why in reasons if why in (NO_READING, OUT_OF_RANGE)]
         faults += [self._scale_remark] * bool(self._scale_remark and self._config.metres_per_pulse)
         standing = self._fixes[2:, self._fixes[1] == self._reducer.pulses][:, -TURN_FIXES:]
         if standing.size and separation_m(GnssFix(0, *standing[:, 0]), GnssFix(0, *standing[:, -1])) > STALLED_M:
@@ -111,31 +109,27 @@ class GreaseSensor(Stage):
             return []
         if fixes.size:
             self._follow_gnss(fixes)
-        blank_frozen(visits, [spans[-1:] for spans in self._reducer.frozen()])
+        leave_out(visits, [spans[-1:] for spans in self._reducer.frozen()])
         chainage_m, facing = self._course.place(visits["clock_s"], visits["pulses"])
         cells = np.floor(chainage_m / self._config.window_m)
         values = np.stack([visits[name] for name in FIELDS], axis=1)
         starts = np.flatnonzero(np.r_[True, (np.diff(cells) != 0) | (np.diff(facing) != 0)])
-        sums, counts = (
-            np.add.reduceat(np.nan_to_num(values), starts),
-            np.add.reduceat(np.isfinite(values), starts, dtype=int),
-        )
+        sums = np.add.reduceat(np.nan_to_num(values), starts)
+        counts = np.add.reduceat(np.isfinite(values), starts, dtype=int)
         segments = []
         for number, (start, size) in enumerate(zip(starts, np.diff(starts, append=len(cells)), strict=True)):
             cell = (int(cells[start]), int(facing[start]))
             if cell != self._cell:
                 segments += self._close()
             self._cell = cell
-            self._sums, self._counts, self._visits = (
-                self._sums + sums[number],
-                self._counts + counts[number],
-                self._visits + size,
-            )
+            self._sums += sums[number]
+            self._counts += counts[number]
+            self._visits += size
         return segments
 
     def _follow_gnss(self, fixes: Any) -> None:
         self._fixes = np.hstack([self._fixes, fixes])[:, -KEPT_FIXES:]
-        travel_m = self._reducer.travel_m / self._reducer.metres_per_pulse * self._course.metres_per_pulse
+        travel_m = self._reducer.travel_pulses * self._course.metres_per_pulse
         if travel_m - self._turns_sought_m < TURN_EVERY_M:
             return
         self._turns_sought_m, plane = travel_m, Plane(*self._fixes[2:, -1])
@@ -150,8 +144,9 @@ class GreaseSensor(Stage):
                 if abs(length_m / self._course.metres_per_pulse - 1) > max(3 * measured.error, 0.01):
                     self._course.metres_per_pulse = length_m
         self._course.find_turns(plane, clock_s[-TURN_FIXES:], pulses[-TURN_FIXES:], points[-TURN_FIXES:])
-        if len(self._course.legs) > 10:
-            self._course.legs = [self._course.legs[-10]._replace(start_s=-math.inf), *self._course.legs[-9:]]
+        if len(self._course.legs) > KEPT_LEGS:
+            first, *rest = self._course.legs[-KEPT_LEGS:]
+            self._course.legs = [first._replace(start_s=-math.inf), *rest]
 
     def _close(self) -> list[GreaseSegment]:
         if not self._visits:
@@ -169,11 +164,11 @@ class GreaseSensor(Stage):
             found = grade(
                 any_v, intensity_v, standoff_m, self._floors[unit], self._calibration, self._config.dry_below_um
             )
-            self._reasons[unit] = REASONS[found.reason[0]]
+            self._reasons[unit] = found.reason[0]
             values = {"index": found.estimate.grade, "present": found.present, "intensity_v": any_v}
             values |= {name: getattr(found.estimate, name) for name in ("thickness_um", "at_least", "confidence")}
             fields |= {f"{rail}_{name}": value.item() for name, value in values.items()}
-            fields[f"{rail}_reason"] = self._reasons[unit]
+            fields[f"{rail}_reason"] = REASONS[self._reasons[unit]]
         if self._fix and abs(self._stamp_ns - self._fix.stamp_ns) <= FRESH_FIX_NS:
             fields |= {"latitude": self._fix.latitude, "longitude": self._fix.longitude}
         start_m = float(cell * self._config.window_m)

@@ -12,25 +12,19 @@ from railsense.core.notice import Progress
 from railsense.core.samples.grease import RAILS, SIMULATED_SENSOR
 from railsense.core.track.line import CentreLine
 from railsense.grease.calibration.model import Calibration, calibration_for
-from railsense.grease.findings import changes as compare
+from railsense.grease.findings import matching
 from railsense.grease.findings.applicators import Applicator, judge_applicators
-from railsense.grease.findings.changes import Change, Earlier, Match
+from railsense.grease.findings.changes import Comparison, compare
 from railsense.grease.findings.curves import Curve, find_curves, mapped_metres
+from railsense.grease.findings.matching import Earlier, Match
 from railsense.grease.findings.work import Stretch, work_list
 from railsense.grease.grading.profile import Profile, build_profile
+from railsense.grease.grading.verdict import NO_READING
 from railsense.grease.readings.reading import Reading
 from railsense.recordings.grease_log import GreaseBag, GreaseLog
 from railsense.recordings.grease_tables import Listed
 
 BESIDE_TRACK_M = 100.0
-
-
-class Comparison(NamedTuple):
-    name: str
-    matched_by: str
-    levels: Any  # the earlier survey's, on our metres and rails
-    changes: list[Change]
-    states: list[str]  # what each of our applicators was
 
 
 class Survey(NamedTuple):
@@ -63,19 +57,19 @@ def run_survey(
         match = _align(reading, earlier, config, build) if earlier else None
         profile, line = build(), reading.line()
     notes = reading.notes + list(_remarks(profile, line, calibration, bool(turned_at_s)))
-    if (profile.reason == 1).all():
+    if (profile.reason == NO_READING).all():
         raise InputError(f"{source.path}: neither unit has a usable reading: {'; '.join(reading.notes[-2:])}")
     curves = find_curves(line, config.widest_curve_m)
     work = work_list(profile, curves, mapped_metres(line, profile.start_m, profile.length_m), config)
     sites = _placed(listed, line)
     if earlier and match and not sites:
-        sites = _inherited(earlier, match)
+        sites = matching.inherited(earlier, match)
     applicators = judge_applicators(profile, sites, config.applicator_reach_m * (1 if listed else 2))
     if unjudged := [site.name for site in applicators if site.state == "unknown"]:
         notes.append(
             f"the state of {len(unjudged)} applicator(s) is unknown, the first {unjudged[0]}: see applicators.csv"
         )
-    comparison = _compared(profile, applicators, earlier, match, config) if earlier and match else None
+    comparison = compare(profile, applicators, earlier, match, config) if earlier and match else None
     if earlier and not (comparison and (comparison.levels >= 0).any()):
         comparison = None
         notes.append(f"shares no track with the earlier survey, {earlier.name}: nothing is compared")
@@ -100,9 +94,9 @@ def _align(reading: Reading, earlier: Earlier, config: GreaseConfig, build: Call
     """Matches the two surveys, and gives ours the earlier one's chainage as far as the user has set none."""
     line, course = reading.line(), reading.course
     if line.known_stretches() and earlier.line.known_stretches():
-        match = compare.match_by_position(line, earlier.line)
-    elif not (match := compare.match_by_grease(build(), earlier)):
-        match = compare.SAME_CHAINAGE
+        match = matching.match_by_position(line, earlier.line)
+    elif not (match := matching.match_by_grease(build(), earlier)):
+        match = matching.SAME_CHAINAGE
         reading.notes.append(
             "with no GNSS in one survey and no clear match of their grease, the two are compared by chainage as it "
             "stands; give --start-chainage and --direction if this one began elsewhere"
@@ -129,31 +123,6 @@ def _placed(listed: Sequence[Listed], line: CentreLine) -> list[Listed]:
     ]
 
 
-def _inherited(earlier: Earlier, match: Match) -> list[Listed]:
-    """Without a list, an applicator that has died since shows only in the earlier survey."""
-    return [
-        Listed(
-            name if listed else name.replace("found", "earlier"),
-            match.ours_m(chainage_m),
-            rails=tuple(sorted(rail if match.sign > 0 else 1 - rail for rail in rails)),
-        )
-        for name, chainage_m, _, rails, listed in earlier.applicators
-    ]
-
-
-def _compared(
-    profile: Profile, applicators: Sequence[Applicator], earlier: Earlier, match: Match, config: GreaseConfig
-) -> Comparison:
-    levels, relative = compare.levels_before(profile, earlier, match)
-    before = [(match.ours_m(chainage_m), state) for _, chainage_m, state, _, _ in earlier.applicators]
-    states = []
-    for site in applicators:
-        apart_m, state = min(((abs(at_m - site.chainage_m), state) for at_m, state in before), default=(np.inf, ""))
-        states.append(state if apart_m <= 3 * config.applicator_reach_m else "")
-    changes = compare.find_changes(profile, levels, relative, config.shortest_stretch_m)
-    return Comparison(earlier.name, match.by, levels, changes, states)
-
-
 def _remarks(profile: Profile, line: CentreLine, calibration: Calibration | None, turns_given: bool) -> Iterator[str]:
     if not (calibration and calibration.grades):
         cause = "the calibration has one thickness" if calibration else "no calibration (--model)"
@@ -165,7 +134,7 @@ def _remarks(profile: Profile, line: CentreLine, calibration: Calibration | None
     elif (share := np.isnan(line.points[2:-2, 0]).sum() / len(line.points)) > 0.02:
         yield f"GNSS is missing or jumps over {share:.0%} of the track: no position or curve there"
     for rail, name in enumerate(RAILS):
-        read, present = profile.reason[rail] != 1, profile.present[rail]
+        read, present = profile.reason[rail] != NO_READING, profile.present[rail]
         if read.any() and (present[read] < 0).all():
             yield f"the {name} rail reads much the same throughout, so grease cannot be told from the sensor's offset"
         elif read.any() and not (present == 1).any():

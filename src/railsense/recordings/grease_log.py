@@ -24,7 +24,7 @@ UNITS: Mapping[str, Units] = {
     "time_s": unit.TIME,
     **dict.fromkeys(("left_intensity_v", "right_intensity_v", "intensity_v"), unit.VOLTAGE),
     **dict.fromkeys(("left_standoff_m", "right_standoff_m", "standoff_m", "chainage_m"), unit.LENGTH),
-    "standoff_in": unit.scaled(unit.LENGTH, 1 / 0.0254),
+    "standoff_in": unit.scaled(unit.LENGTH, 1 / unit.LENGTH["in"]),
     "thickness_um": unit.scaled(unit.LENGTH, 1e6),
     **dict.fromkeys(("tach_pulses", "latitude", "longitude", "name", "rail"), unit.PLAIN),
 }

@@ -17,7 +17,7 @@ from railsense.recordings.tables.reader import Block, normal
 MAX_ROWS = 10_000
 MAX_CHAINAGE_M = 1e7
 _PRINTED = {  # the headings of the paper's Table 1
-    "standoff_m": {"Lateral Distance \u2018d\u2019 (in)": 0.0254, "Lateral Distance 'd' (in)": 0.0254},
+    "standoff_m": dict.fromkeys(("Lateral Distance \u2018d\u2019 (in)", "Lateral Distance 'd' (in)"), LENGTH["in"]),
     "intensity_v": {"Intensity Voltage (V)": 1.0},
     "thickness_um": {"Thickness (um)": 1.0, "Thickness (\N{MICRO SIGN}m)": 1.0},
 }
@@ -60,7 +60,7 @@ def parse_chainage(text: str, units: str) -> float:
 
 def read_lab(path: Path, mapping: Mapping[str, str], notes: list[str]) -> LabTable:
     names = {ours: {ours: 1.0} | {normal(name): f for name, f in printed.items()} for ours, printed in _PRINTED.items()}
-    names["standoff_m"]["standoff_in"] = 0.0254
+    names["standoff_m"]["standoff_in"] = LENGTH["in"]
     columns = grease_columns(path, mapping, [name for each in names.values() for name in each])
     found = [columns.required(**each) for each in names.values()]
     parts = [np.array([block.lines, *(values(block, each) for each in found)]) for block in _blocks(columns)]

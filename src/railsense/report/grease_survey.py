@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from railsense.core.samples.grease import RAILS
-from railsense.grease.grading.profile import moving_mean
+from railsense.grease.grading.profile import PRESENT_LEVEL, moving_mean
 from railsense.grease.places import LEVEL_COLOURS, LEVEL_NAMES, Record, coarse_levels, place_name, rail_stretches
 from railsense.grease.survey import Survey
 from railsense.recordings.tables.columns import LENGTH
@@ -19,13 +19,14 @@ from railsense.report.page import write_page
 MAX_POINTS = 4000
 MAP_POINTS = 1000
 LISTED_ROWS = 50
+BEST_FIRST = (3, 2, 1, PRESENT_LEVEL, 0, -1)
 RAIL_COLOURS = ("#0b5cad", "#7a3e9d")
 STATE_MARKS = {"working": ("#14652c", "triangle-up"), "broken": ("#b3261e", "x"), "unknown": ("#5b6875", "diamond")}
 
 
 def write_survey_report(survey: Survey, tables: Mapping[str, Sequence[Record]], path: Path) -> None:
     levels, units = survey.profile.levels(), survey.facts["units"]
-    shares = [(LEVEL_NAMES[level], LEVEL_COLOURS[level], np.mean(levels == level)) for level in (3, 2, 1, 4, 0, -1)]
+    shares = [(LEVEL_NAMES[level], LEVEL_COLOURS[level], np.mean(levels == level)) for level in BEST_FIRST]
     charts = {"profile": _profile_chart(survey, tables)}
     if survey.line.known_stretches():
         charts["map"] = _map(survey, tables)

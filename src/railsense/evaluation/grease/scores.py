@@ -11,7 +11,7 @@ from railsense.core.config import Config
 from railsense.core.samples.grease import PAPER_PULSE_M
 from railsense.evaluation.grease.cases import listing, random_grease, random_route, surveyed
 from railsense.grease.calibration.calibrate import METHODS, fit
-from railsense.grease.calibration.model import index_of
+from railsense.grease.calibration.model import LIMITS_UM, index_of
 from railsense.grease.survey import Survey
 from railsense.sim.grease import SurveyScenario, SurveySimulation
 from railsense.sim.grease.scenario import Move, Sensors
@@ -52,7 +52,7 @@ def index_accuracy(seeds: range) -> Scores:
                     inside = (found.low_um <= true_um) & ~(found.high_um < true_um)
                     right.setdefault(f"{name}: in the 90 % interval", []).append(inside[true_um > 0].mean())
             # What noise alone costs: the same readings, cut at the true curve's limits.
-            limits_um = np.array([[DRY_UM], [85], [385]]) + 0 * standoff_m
+            limits_um = np.array([DRY_UM, *LIMITS_UM])[:, None] + 0 * standoff_m
             limits_v = intensity_v(grease, Sensors(noise=0, noise_v=0), limits_um, standoff_m, rng)
             ideal = (read_v > limits_v).sum(axis=0) == index_of(true_um, DRY_UM)
             right.setdefault(f"{name}: true curve", []).append(ideal.mean())
@@ -67,12 +67,8 @@ def index_accuracy(seeds: range) -> Scores:
 
 
 def true_index(survey: Survey, simulation: SurveySimulation) -> Any:
-    return index_of(
-        simulation.route.thickness_um(
-            survey.profile.start_m + 0.5 + np.arange(survey.profile.length_m, dtype=np.float64)
-        ),
-        DRY_UM,
-    )
+    chainage_m = survey.profile.start_m + 0.5 + np.arange(survey.profile.length_m, dtype=np.float64)
+    return index_of(simulation.route.thickness_um(chainage_m), DRY_UM)
 
 
 def saturating(seeds: range) -> Scores:
@@ -94,9 +90,8 @@ def applicators_and_curves(seeds: range) -> Scores:
     radius_errors = []
     for seed in seeds:
         scenario = random_route(seed, 8000, (100, 2000))
-        model = fit(lab_table(scenario.grease, scenario.sensors, np.random.default_rng([seed, 7])), "physical", DRY_UM)[
-            0
-        ]
+        lab = lab_table(scenario.grease, scenario.sensors, np.random.default_rng([seed, 7]))
+        model, _ = fit(lab, "physical", DRY_UM)
         surveys = surveyed(SurveySimulation(scenario, CONFIG).blocks(), [model, None], listing(scenario))
         for name, survey in zip(("calibrated", "uncalibrated"), surveys, strict=True):
             for site in survey.applicators:

@@ -16,6 +16,10 @@ HORIZON_M = 3000
 BRIGHT = 0.55  # of the survey's brightest; a summit below this must be a sharp one
 SAME_SITE_M = 150
 DRY_GAP_M = 50
+FAINTEST = 0.1  # of the survey's brightest; less is no summit
+VALLEY = 0.6  # of a summit's level; a dip below this parts two hills
+SHARP_VALLEY = 0.5  # the same beside a summit that is not bright
+DRY_SHARE = 0.25  # a place with grease on less of its rail is dry
 
 
 class Applicator(NamedTuple):
@@ -31,6 +35,8 @@ class Applicator(NamedTuple):
 
 
 class _Rail:
+    """One rail's smoothed signal, as a landscape of hills, at a node every STEP_M."""
+
     def __init__(self, profile: Profile, rail: int) -> None:
         self._start_m = profile.start_m + 0.5
         self.level = moving_mean(profile.relative[rail], SMOOTHING_M)[::STEP_M]
@@ -67,7 +73,7 @@ class _Rail:
             return "unknown", np.nan, "no readings here"
         node = first + int(np.nanargmax(near))
         level = float(self.level[node])
-        if 0 <= np.nan_to_num(self.greased[first:last], nan=-1).max() < 0.25 or level <= 0:
+        if 0 <= np.nan_to_num(self.greased[first:last], nan=-1).max() < DRY_SHARE or level <= 0:
             return "broken", level, "no grease"
         dips = self._dips(node, self._margin)
         if np.isnan(self.greased[node]) and all(dip > 1 - self._margin and not higher for dip, higher in dips):
@@ -75,8 +81,8 @@ class _Rail:
         if level >= BRIGHT:
             working = not any(higher and dip > 1 - self._margin for dip, higher in dips)
         else:
-            working = level >= 0.1 and all(dip < 0.5 or not higher for dip, higher in self._dips(node, 0.05))
-            working = working and min(dip for dip, _ in dips) < 0.5
+            parted = all(dip < SHARP_VALLEY or not higher for dip, higher in self._dips(node, 0.05))
+            working = level >= FAINTEST and parted and min(dip for dip, _ in dips) < SHARP_VALLEY
         if working:
             return "working", level, "" if level >= BRIGHT else "weak"
         return "broken", level, "only grease carried from elsewhere"
@@ -89,7 +95,7 @@ class _Rail:
             tops = start + np.flatnonzero((hill[1:-1] > hill[:-2]) & (hill[1:-1] >= hill[2:]) & (hill[1:-1] >= BRIGHT))
             for node in tops.tolist():
                 dips = self._dips(node, 0)
-                if all(dip < 0.6 or not higher for dip, higher in dips) and min(dip for dip, _ in dips) < 0.6:
+                if all(dip < VALLEY or not higher for dip, higher in dips) and min(dip for dip, _ in dips) < VALLEY:
                     found.append((self._middle(node), float(level[node])))
         return found
 
@@ -105,15 +111,16 @@ class _Rail:
     def is_dry(self, one_m: float, other_m: float) -> bool:
         """At both places, and all the way between."""
         greased = self.greased[self._between(one_m, other_m)]
-        return bool(np.isfinite(greased[[0, -1]]).all() and not (greased >= 0.25).any())
+        return bool(np.isfinite(greased[[0, -1]]).all() and not (greased >= DRY_SHARE).any())
 
     def joins(self, one_m: float, other_m: float, *, level: bool = False) -> bool:
         """Whether two places are on one hill, or with `level`, on one plateau."""
         between = self.level[self._between(one_m, other_m)]
         between = between[np.isfinite(between)]
-        return bool(between.size and between.min() > (1 - self._margin if level else 0.6) * between.max())
+        return bool(between.size and between.min() > (1 - self._margin if level else VALLEY) * between.max())
 
     def carry(self, chainage_m: float, sign: int, next_m: float | None) -> tuple[float, bool]:
+        """To the first dry gap; failing that, at least to the valley before the next applicator, or to the end."""
         node = int(np.clip(self.node(chainage_m), 0, len(self.level) - 1))
         count = max(abs(self.node(next_m) - node), 1) if next_m is not None else None
         greased, level = self.greased[node::sign][:count], self.level[node::sign][:count]
@@ -121,7 +128,9 @@ class _Rail:
             if (end - start) * STEP_M >= DRY_GAP_M:
                 return start * STEP_M, False
         known = np.flatnonzero(np.isfinite(level))
-        return (known[np.argmin(level[known])] if count else known[-1]) * STEP_M if len(known) else 0, True
+        if not len(known):
+            return 0, True
+        return (known[np.argmin(level[known])] if count else known[-1]) * STEP_M, True
 
 
 def judge_applicators(profile: Profile, listed: Sequence[Listed], reach_m: float) -> list[Applicator]:

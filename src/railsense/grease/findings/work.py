@@ -12,6 +12,7 @@ from railsense.grease.findings.curves import Curve
 from railsense.grease.grading.profile import Profile
 
 FAINT = 0.15  # of the brightest signal: without an index, rail below this is under-greased
+STRAIGHT, UNMAPPED = -1, -2
 
 
 class Stretch(NamedTuple):
@@ -39,7 +40,7 @@ def work_list(profile: Profile, curves: Sequence[Curve], mapped: Any, config: Gr
     index, at_least = profile.estimate.grade, profile.estimate.at_least
     faint = (profile.present == 0) | ((profile.present == 1) & (profile.relative < FAINT))
     short = np.where(index >= 0, (index < config.enough_index) & ~at_least, faint)
-    section = np.where(mapped, -1, -2).astype(np.int32)
+    section = np.where(mapped, STRAIGHT, UNMAPPED).astype(np.int32)  # or the number of a curve
     for number, curve in enumerate(curves):
         section[max(round(curve.start_m) - profile.start_m, 0) : max(round(curve.end_m) - profile.start_m, 0)] = number
     edges = np.r_[0, np.flatnonzero(np.diff(section)) + 1, len(section)].tolist()
@@ -47,7 +48,7 @@ def work_list(profile: Profile, curves: Sequence[Curve], mapped: Any, config: Gr
     for first, last in pairwise(edges):
         bend = curves[section[first]] if section[first] >= 0 else None
         for rail in range(2):
-            track = "straight" if section[first] == -1 else "unknown"
+            track = "straight" if section[first] == STRAIGHT else "unknown"
             if bend:
                 track = "high rail" if rail == bend.high_rail else "low rail"
             for start, end in stretches(short[rail, first:last], config.shortest_stretch_m):

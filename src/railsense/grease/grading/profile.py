@@ -8,11 +8,12 @@ import numpy as np
 from railsense.core.config.grease import GreaseConfig
 from railsense.grease.calibration.model import Calibration, Estimate
 from railsense.grease.grading.presence import find_floor, standoff_gain
-from railsense.grease.grading.verdict import grade
+from railsense.grease.grading.verdict import NO_READING, grade
 from railsense.grease.readings.course import Course
+from railsense.grease.readings.visits import FIELDS
 
 CHUNK = 16_384
-FIELDS = ("any_v", "intensity_v", "standoff_m")
+PRESENT_LEVEL = 4  # after the indices, 0 to 3
 
 
 class Profile(NamedTuple):
@@ -30,8 +31,9 @@ class Profile(NamedTuple):
         return self.present.shape[1]
 
     def levels(self) -> Any:
-        """The index; where there is none, 0 for no grease and 4 for some. -1: unknown."""
-        return np.where(self.estimate.grade >= 0, self.estimate.grade, np.array([-1, 0, 4], np.int8)[self.present + 1])
+        """The index; where there is none, 0 for no grease and PRESENT_LEVEL for some. -1: unknown."""
+        ungraded = np.array([-1, 0, PRESENT_LEVEL], np.int8)[self.present + 1]
+        return np.where(self.estimate.grade >= 0, self.estimate.grade, ungraded)
 
 
 def moving_mean(values: Any, window: int) -> Any:
@@ -43,7 +45,7 @@ def moving_mean(values: Any, window: int) -> Any:
 
 def _moving_sum(values: Any, window: int) -> Any:
     half = window // 2
-    totals = np.cumsum(np.pad(values, (half + 1, half)), dtype=float)
+    totals = np.concatenate([np.zeros(half + 1), values, np.zeros(half)]).cumsum()
     return totals[2 * half + 1 :] - totals[: -2 * half - 1]
 
 
@@ -63,15 +65,12 @@ def build_profile(
         for first in range(0, length, CHUNK):
             part = slice(first, first + CHUNK)
             graded = grade(any_v[part], intensity_v[part], standoff_m[part], floor, calibration, config.dry_below_um)
-            relative[rail, part], present[rail, part], reason[rail, part] = (
-                graded.signal_v,
-                graded.present,
-                graded.reason,
-            )
+            relative[rail, part] = graded.signal_v
+            present[rail, part], reason[rail, part] = graded.present, graded.reason
             profile.estimate.put((rail, part), graded.estimate)
         if not calibration or calibration.method != "physical":
             relative[rail] /= standoff_gain(relative[rail], standoff_m, config.window_m)
-    greased = relative[(present != 0) & (reason != 1)]
+    greased = relative[(present != 0) & (reason != NO_READING)]
     brightest_v = np.quantile(greased, 0.99) if greased.size > 2 * config.window_m else np.inf
     if calibration and calibration.response:  # on a line where every applicator is dead, the brightest is still faint
         brightest_v = max(brightest_v if np.isfinite(brightest_v) else 0, 0.5 * calibration.response.signal_v[-1])
@@ -81,7 +80,8 @@ def build_profile(
 
 def _cell_means(chunks: Iterator[Any], course: Course, start_m: int, length: int, window: int) -> Any:
     """A metre at which the cart stood weighs no more in the average than one that it passed at speed."""
-    sums, counts = np.zeros((3, 2, length), np.float32), np.zeros((2, 2, length), np.float32)
+    sums = np.zeros((len(FIELDS), 2, length), np.float32)
+    counts = np.zeros((2, 2, length), np.float32)  # the last two fields are of the same readings, and share one
     visited = np.zeros(length, bool)
     for visits in chunks:
         chainage_m, facing = course.place(visits["clock_s"], visits["pulses"])

@@ -8,8 +8,10 @@ from railsense.grease.calibration.model import Calibration, Estimate
 from railsense.grease.grading.presence import Floor
 
 REASONS = ("", "no reading", "standoff out of range", "not calibrated")
+NO_READING, OUT_OF_RANGE, NOT_CALIBRATED = range(1, len(REASONS))
 # An average has more readings than this, but part of the lab's scatter is in its smears, and does not average out.
 READINGS = 4
+THINNEST_UM = 40  # a floor above the reading of this film is grease, not an offset
 
 
 class Graded(NamedTuple):
@@ -38,12 +40,11 @@ def grade(
             for values in (estimate.thickness_um, estimate.low_um):
                 values[bare & np.isfinite(values)] = 0
         present = np.where(estimate.grade >= 0, estimate.grade > 0, present).astype(np.int8)
-    cause = 2 if calibration and calibration.grades else 3
-    reason = np.where(np.isnan(any_v), 1, cause * (estimate.grade < 0)).astype(np.int8)
+    cause = OUT_OF_RANGE if calibration and calibration.grades else NOT_CALIBRATED
+    reason = np.where(np.isnan(any_v), NO_READING, cause * (estimate.grade < 0)).astype(np.int8)
     return Graded(estimate, present, np.maximum(signal_v, 0), reason)
 
 
 def _thinnest_v(calibration: Calibration) -> float:
-    """A floor above the reading of 40 um is grease, not an offset."""
     response = calibration.response
-    return float(np.interp(40, response.thickness_um, response.signal_v)) if response else np.inf
+    return float(np.interp(THINNEST_UM, response.thickness_um, response.signal_v)) if response else np.inf

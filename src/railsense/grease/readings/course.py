@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from railsense.core.arrays import Floats
-from railsense.core.track.fixes import noise_m, pieces, runs
+from railsense.core.config.grease import GreaseConfig
+from railsense.core.track.fixes import FEWEST_FIXES, noise_m, pieces, runs
 from railsense.core.track.line import CentreLine
 from railsense.core.track.plane import Plane
 
@@ -14,6 +15,7 @@ CHORD_M = 15.0
 RETRACED_M = 1000.0  # how much of a return trip is compared with the way out
 FEWEST_RETRACED_M, FEWEST_RETRACED_S = 40.0, 5.0
 STALLED_M = 50.0
+DRIFT_M_S = 0.5  # a receiver at a stop wanders more slowly
 
 
 class Leg(NamedTuple):
@@ -23,9 +25,9 @@ class Leg(NamedTuple):
 
 
 class Course:
-    def __init__(self, metres_per_pulse: float, start_m: float = 0.0, facing: int = 1) -> None:
+    def __init__(self, metres_per_pulse: float, config: GreaseConfig) -> None:
         self.metres_per_pulse = metres_per_pulse
-        self.legs = [Leg(-np.inf, facing, start_m)]
+        self.legs = [Leg(-np.inf, -1 if config.direction == "decreasing" else 1, config.start_chainage_m or 0)]
         self.stalled_m = 0.0
         self._missed = np.zeros((2, 1))  # clock, and the metres that the tachometer had missed by then
 
@@ -55,14 +57,14 @@ class Course:
         """Where the count stands still while GNSS shows a steady run, take the distance from GNSS."""
         knots, missed_m = [], 0.0
         for start, end in runs(np.diff(pulses) == 0):
-            if end - start < 8 or np.hypot(*np.ptp(points[start : end + 1], axis=0)) < STALLED_M:
+            if end - start < FEWEST_FIXES or np.hypot(*np.ptp(points[start : end + 1], axis=0)) < STALLED_M:
                 continue
             labels = pieces(clock_s[start : end + 1], points[start : end + 1])
             times_s, places = clock_s[start : end + 1][labels >= 0], points[start : end + 1][labels >= 0]
             steps_m = np.hypot(*np.diff(places, axis=0).T)
             steps_m = np.sqrt(np.maximum(steps_m**2 - 2 * noise_m(times_s, places) ** 2, 0))  # noise adds length
-            if steps_m.sum() < STALLED_M or np.median(steps_m / np.diff(times_s)) < 0.5:
-                continue  # a receiver's drift at a stop
+            if steps_m.sum() < STALLED_M or np.median(steps_m / np.diff(times_s)) < DRIFT_M_S:
+                continue
             sign = 1 if pulses[start] >= pulses[max(start - 3, 0)] else -1
             knots.append([times_s, missed_m + sign * np.r_[0, steps_m.cumsum()]])
             missed_m, self.stalled_m = knots[-1][1][-1], self.stalled_m + steps_m.sum()

@@ -16,14 +16,18 @@ from railsense.grease.calibration.model import Calibration
 from railsense.grease.grading.dark import dark_spans
 from railsense.grease.readings import pulse_length
 from railsense.grease.readings.course import Course
-from railsense.grease.readings.visits import VISIT, Fixes, Reducer, blank_frozen
+from railsense.grease.readings.visits import LONGEST_GAP_S, VISIT, Fixes, Reducer, leave_out
 from railsense.recordings.grease_log import GreaseBag, GreaseLog
 
 CHUNK_VISITS = 32_768
 SHORTEST_M, LONGEST_M = 1.0, 2_000_000
+SOUND_SHARE = 0.98  # a channel with fewer readings is named
+SHARE_OF_WORK = 0.8  # that reading is, for the progress bar
 
 
 class Reading:
+    """Gives the `visits`, the `course` that places them, the track's `line`, and `notes` on what was faulty."""
+
     def __init__(
         self,
         source: GreaseLog | GreaseBag,
@@ -33,24 +37,20 @@ class Reading:
         turned_at_s: Sequence[float],
         progress: Progress,
     ) -> None:
-        self._source, self._scratch, self._config, self._progress = source, scratch, config, progress
+        self._source, self._scratch, self._progress = source, scratch, progress
         self._calibration = calibration
         self._read(config.metres_per_pulse or PAPER_PULSE_M)
         self.measured = pulse_length.measure(self._fixes.pulses, self._points)
         metres_per_pulse, remark = pulse_length.choose(config.metres_per_pulse, self.measured)
         if not 1 / 3 < metres_per_pulse / self._reducer.metres_per_pulse < 2:  # the visits were far off their length
             self._read(metres_per_pulse)
-        self.course = Course(
-            metres_per_pulse, config.start_chainage_m or 0, -1 if config.direction == "decreasing" else 1
-        )
+        self.course = Course(metres_per_pulse, config)
         self.course.bridge_stalls(self._fixes.clock_s, self._fixes.pulses, self._points)
         self.start_ns, self.readings = self._reducer.start_ns, self._reducer.readings
-        self.travel_m = (
-            self._reducer.travel_m / self._reducer.metres_per_pulse * metres_per_pulse + self.course.stalled_m
-        )
+        self.travel_m = self._reducer.travel_pulses * metres_per_pulse + self.course.stalled_m
         if self.travel_m < SHORTEST_M:
             raise InputError(f"{source.path}: tach_pulses shows no movement, and GNSS none to go by instead")
-        self._frozen = self._reducer.frozen()
+        self._left_out = self._reducer.frozen()
         self.notes = [remark] * bool(remark) + self._reducer.counter.notes() + list(self._faults())
         self._find_turns(turned_at_s)
         if np.ptp(self.course.extent_m(self.visits())) > LONGEST_M:
@@ -58,7 +58,7 @@ class Reading:
             raise InputError(f"{source.path}: {limit}; check tach_pulses and its pulse length")
         for unit, spans in enumerate(dark_spans(self.visits, self.course)):
             if spans:
-                self._frozen[unit] += spans
+                self._left_out[unit] += spans
                 self.notes.append(
                     f"{RAILS[unit]}_intensity_v shows no grease where the other unit, going the other way, finds some: "
                     "its laser seems off, and those passes are left out"
@@ -85,7 +85,7 @@ class Reading:
         self._scratch.seek(0)
         while data := self._scratch.read(CHUNK_VISITS * VISIT.itemsize):
             visits = np.frombuffer(bytearray(data), VISIT)
-            blank_frozen(visits, self._frozen)
+            leave_out(visits, self._left_out)
             yield visits
 
     def _read(self, metres_per_pulse: float) -> None:
@@ -100,7 +100,7 @@ class Reading:
                 known = (np.count_nonzero(np.isfinite(visits[name][:, unit])) for name in ("any_v", "standoff_m"))
                 self._counts[:, unit] += (len(visits), *known)
             fixes.append(fresh)
-            self._progress(0.8 * self._source.progress)
+            self._progress(SHARE_OF_WORK * self._source.progress)
         if not self._reducer.readings:
             raise InputError(f"{self._source.path}: no reading has a value in tach_pulses")
         self._fixes = Fixes(*np.hstack(fixes))
@@ -112,19 +112,20 @@ class Reading:
     def _faults(self) -> Iterator[str]:
         reducer = self._reducer
         if reducer.uncounted > 0.01 * reducer.readings:
-            yield f"tach_pulses is empty in {reducer.uncounted:,} rows: those in gaps of over 2 s are left out"
+            left_out = f"those in gaps of over {LONGEST_GAP_S} s are left out"
+            yield f"tach_pulses is empty in {reducer.uncounted:,} rows: {left_out}"
         if self.course.stalled_m:
             yield f"tach_pulses stands still over {self.course.stalled_m:,.0f} m of travel: GNSS is used there"
         yield from self._source.faults
         assert reducer.opening
         for unit, name in enumerate(RAILS):
             visits, read, ranged = self._counts[:, unit]
-            if read < 0.98 * visits:
+            if read < SOUND_SHARE * visits:
                 shown = _typical(reducer.opening.intensity_v[unit]) if not read else ""
                 yield f"{name}_intensity_v is dead for {1 - read / visits:.0%} of the log{shown}: no result there"
-            if frozen_s := sum(end_s - start_s for start_s, end_s in self._frozen[unit]):
+            if frozen_s := sum(end_s - start_s for start_s, end_s in self._left_out[unit]):
                 yield f"{name}_intensity_v is stuck at one value for {frozen_s:,.0f} s of the log: no result there"
-            if self._calibration and ranged < 0.98 * read:
+            if self._calibration and ranged < SOUND_SHARE * read:
                 low_m, high_m = self._calibration.standoff_m
                 shown = _typical(reducer.opening.standoff_m[unit]) if not ranged else ""
                 yield (

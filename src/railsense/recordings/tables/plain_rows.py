@@ -1,4 +1,4 @@
-"""The fast way through rows that a logger wrote. Whatever is unusual is left to `tables`, which has the messages."""
+"""The fast way through rows that a logger wrote. Whatever is unusual is left to `reader`, which has the messages."""
 
 import re
 from collections.abc import Collection
