@@ -52,6 +52,17 @@ def test_a_real_sensor_gets_presence_only_until_it_has_a_model(cart):
     assert run(samples, Config().override({"grease.model": str(SHIPPED)}))[1][320].left_index == 3
 
 
+def test_noisy_dropouts_do_not_become_the_floor(cart):
+    rng, simulation = np.random.default_rng(0), cart(grease={"offset_v": 0.15, "plateau_v": 3})
+    samples = [
+        each._replace(right_intensity_v=rng.normal(0, 0.002, len(each.tach_pulses)))
+        if type(each) is GreaseReadings and each.stamp_ns / 1e9 % 15 < 2
+        else each
+        for each in simulation
+    ]
+    assert {each.right_present for each in run(samples)[1] if each.start_m > 1000} == {-1, 0}
+
+
 def test_a_stuck_unit_turns_unknown_and_warns(cart):
     samples = list(cart(seconds=40))
     stage, segments = run(samples[:200] + changed(samples[200:], left_intensity_v=[3.0] * 12)[:-1])

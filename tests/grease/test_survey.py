@@ -205,10 +205,11 @@ def test_only_the_simulators_own_sensor_gets_the_shipped_calibration_from_a_bag(
         assert metres["latitude"].is_not_null().all()
 
 
-def like_bare_rail(unit, mean_v):
+def like_bare_rail(unit, mean_v, from_s=0, to_s=np.inf):
     def spoil(log):
         dark_v = np.random.default_rng(0).normal(mean_v, 0.002, len(log))
-        return log.with_columns(pl.Series(f"{unit}_intensity_v", dark_v))
+        name, off = f"{unit}_intensity_v", pl.col("time_s").is_between(from_s, to_s)
+        return log.with_columns(pl.when(off).then(pl.Series(dark_v)).otherwise(name).alias(name))
 
     return spoil
 
@@ -225,6 +226,68 @@ def test_a_laser_that_is_off_accuses_no_applicator(cart, survey, tmp_path, model
     result = survey(cart(), "--applicators", listed, spoil=like_bare_rail("left", OFFSET_V), model=model)
     assert states(result) == ["working", "broken", "unknown"]
     assert "laser" in result.table("applicators")[2]["note"]
+    assert result.metres.filter(rail="left")["reason"].unique().to_list() == ["laser may be off"]
+    assert result.metres.filter(rail="left")["present"].is_null().all()
+    assert {row["rail"] for row in result.table("work")} == {"right"}
+
+
+def test_an_earlier_survey_knows_which_applicators_grease_both_rails(cart, survey):
+    before = survey(cart(), name="before")
+    result = survey(cart(), "--previous", before.folder, spoil=like_bare_rail("left", OFFSET_V))
+    assert (result.index[0] == -1).all()
+    assert not result.table("changes")
+
+
+def test_a_laser_that_goes_off_in_thick_grease_leaves_the_rest_unknown(cart, survey, tmp_path):
+    (listed := tmp_path / "list.csv").write_text("name,km,rail\nC,1.6,left\n")
+    result = survey(cart(), "--applicators", listed, spoil=like_bare_rail("left", OFFSET_V, from_s=132))
+    assert (result.index[0, 900:1100] == 0).all()
+    assert (result.index[0, 1570:] == -1).all()
+    assert result.table("applicators")[-1]["state"] != "broken"
+    assert result.right[1] > 0.95
+
+
+@pytest.mark.parametrize(("rail", "at_m"), [("", 250), ("both", 1100)])
+def test_dry_rail_is_believed_where_nothing_speaks_against_the_laser(cart, survey, tmp_path, rail, at_m):
+    """A list that names no rail proves nothing; and between two fades, it is the applicator's bar that is blocked."""
+    (listed := tmp_path / "list.csv").write_text(f"name,chainage_m,rail\nA,{at_m},{rail}\n")
+    either_side = [{"at_m": each_m, "decay_m": 50} for each_m in (250, 1800) if rail]
+    result = survey(cart(applicators=[{"at_m": at_m, "rail": "left"}, *either_side]), "--applicators", listed)
+    assert states(result).count("working") == 1 + len(either_side)
+    assert result.right.min() > 0.95
+
+
+def test_patches_laid_by_hand_are_no_laser_fault(cart, survey):
+    simulation = cart()
+    simulation.route.thickness_um = lambda at_m: np.array([600.0 * (at_m < 300), 600.0 * (abs(at_m - 900) < 100)])
+    assert survey(simulation).right.min() > 0.98
+
+
+def test_a_laser_that_is_off_on_the_way_back_does_not_thin_the_grease(cart, survey):
+    simulation = cart(drive=[{"to_m": 2000, "speed_m_s": 12}, {"to_m": 0, "speed_m_s": 12}])
+    assert survey(simulation, spoil=like_bare_rail("left", OFFSET_V, from_s=210)).right.min() > 0.95
+
+
+@pytest.mark.parametrize(("every_s", "for_s"), [(4, 0.4), (20, 2), (100, 20)])
+def test_noisy_dropouts_are_neither_the_floor_nor_dry_rail(cart, survey, every_s, for_s):
+    def spoil(log):
+        noise_v = pl.Series(np.random.default_rng(0).normal(0, 0.002, len(log)))
+        lost = pl.col("time_s") % every_s < for_s
+        return log.with_columns(right_intensity_v=pl.when(lost).then(noise_v).otherwise("right_intensity_v"))
+
+    simulation = cart(grease={"offset_v": 0.15, "plateau_v": 3})
+    result = survey(simulation, spoil=spoil, model=None)
+    true_um, present = simulation.route.thickness_um(result.at_m)[1], result.metres.filter(rail="right")["present"]
+    assert present.filter(true_um == 0).sum() == 0
+    assert present.filter(true_um > 60).all()
+    assert present.is_null().mean() < 0.25
+    assert "right_intensity_v is dead" in result.err
+
+
+def test_bare_rail_that_reads_zero_is_no_dropout(cart, survey):
+    result = survey(cart(grease={"offset_v": 0}), model=None)
+    assert result.metres["present"].is_not_null().all()
+    assert not result.metres.filter(distance_m=1100.5)["present"].any()
 
 
 def test_after_a_turn_the_sound_unit_grades_both_rails(cart, survey):
@@ -232,7 +295,7 @@ def test_after_a_turn_the_sound_unit_grades_both_rails(cart, survey):
     assert "laser" not in survey(simulation).err
     result = survey(simulation, spoil=like_bare_rail("left", OFFSET_V))
     assert result.right.min() > 0.95
-    assert "left_intensity_v shows no grease where the other unit" in result.err
+    assert "left_intensity_v shows no grease where another pass finds some" in result.err
 
 
 @pytest.mark.parametrize("seed", range(5))

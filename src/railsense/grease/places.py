@@ -9,7 +9,7 @@ import numpy as np
 
 from railsense.core.samples.grease import INDEX_COLOURS, INDEX_NAMES, RAILS
 from railsense.grease.survey import Survey
-from railsense.recordings.tables.columns import LENGTH
+from railsense.recordings.grease_tables import place_name
 
 Record = dict[str, Any]
 
@@ -26,10 +26,6 @@ COLUMNS = {
         *("carry_down_m", "carry_down_at_least", "carry_up_m", "carry_up_at_least", "state_before", "note"),
     ),
 }
-
-
-def place_name(chainage_m: float, units: str) -> str:
-    return f"{'km' if units == 'km' else 'MP'} {chainage_m / LENGTH[units]:.3f}" if math.isfinite(chainage_m) else ""
 
 
 def records(survey: Survey) -> dict[str, list[Record]]:

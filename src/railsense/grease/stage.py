@@ -153,9 +153,12 @@ class GreaseSensor(Stage):
             return []
         means = self._sums / np.where(2 * self._counts >= self._visits, self._counts, np.nan)
         self._sums, self._counts, self._visits = np.zeros((3, 2)), np.zeros((3, 2)), 0
-        self._history.append(means[0])
+        self._history.append(means[0].copy())
         self._segments += 1
         if self._segments < FLOOR_EVERY or not self._segments % FLOOR_EVERY:
+            for unit in self._reducer.learn_dropouts():
+                for earlier_v in self._history:  # they may hold dropouts, which would pass for the floor
+                    earlier_v[unit] = np.nan
             self._floors = [find_floor(unit, so_far=True) for unit in np.array(self._history).T]
         cell, facing = self._cell
         fields: dict[str, Any] = {}

@@ -18,11 +18,12 @@ from railsense.grease.findings.changes import Comparison, compare
 from railsense.grease.findings.curves import Curve, find_curves, mapped_metres
 from railsense.grease.findings.matching import Earlier, Match
 from railsense.grease.findings.work import Stretch, work_list
+from railsense.grease.grading import dark
 from railsense.grease.grading.profile import Profile, build_profile
-from railsense.grease.grading.verdict import NO_READING
+from railsense.grease.grading.verdict import LASER_IN_DOUBT, NO_READING
 from railsense.grease.readings.reading import Reading
 from railsense.recordings.grease_log import GreaseBag, GreaseLog
-from railsense.recordings.grease_tables import Listed
+from railsense.recordings.grease_tables import Listed, place_name
 
 BESIDE_TRACK_M = 100.0
 
@@ -50,21 +51,27 @@ def run_survey(
     calibration = calibration_for(config.model, source.sensor)
     with tempfile.TemporaryFile() as scratch:
         reading = Reading(source, scratch, calibration, config, turned_at_s, progress)
+        _leave_out_dark_passes(reading)
 
         def build() -> Profile:
             return build_profile(reading.visits, reading.course, calibration, config)
 
         match = _align(reading, earlier, config, build) if earlier else None
         profile, line = build(), reading.line()
-    notes = reading.notes + list(_remarks(profile, line, calibration, bool(turned_at_s)))
     if (profile.reason == NO_READING).all():
         raise InputError(f"{source.path}: neither unit has a usable reading: {'; '.join(reading.notes[-2:])}")
-    curves = find_curves(line, config.widest_curve_m)
-    work = work_list(profile, curves, mapped_metres(line, profile.start_m, profile.length_m), config)
     sites = _placed(listed, line)
     if earlier and match and not sites:
         sites = matching.inherited(earlier, match)
+    # After a turn, each rail has been seen by both units.
+    unlit = dark.unlit_stretches(profile, config.window_m) if len(reading.course.legs) == 1 else []
+    notes = reading.notes + _doubt(profile, dark.cut_off(unlit), "thick grease stops dead there", config.units)
     applicators = judge_applicators(profile, sites, config.applicator_reach_m * (1 if listed else 2))
+    missing = dark.missing_applicator(unlit, profile, _greasing_both_m(sites, applicators))
+    notes += _doubt(profile, missing, "it misses an applicator for both rails that works", config.units)
+    notes += _remarks(profile, line, calibration, bool(turned_at_s))
+    curves = find_curves(line, config.widest_curve_m)
+    work = work_list(profile, curves, mapped_metres(line, profile.start_m, profile.length_m), config)
     if unjudged := [site.name for site in applicators if site.state == "unknown"]:
         notes.append(
             f"the state of {len(unjudged)} applicator(s) is unknown, the first {unjudged[0]}: see applicators.csv"
@@ -73,7 +80,13 @@ def run_survey(
     if earlier and not (comparison and (comparison.levels >= 0).any()):
         comparison = None
         notes.append(f"shares no track with the earlier survey, {earlier.name}: nothing is compared")
-    facts = {
+    facts = _facts(reading, profile, calibration)
+    facts |= {"simulated": source.sensor == SIMULATED_SENSOR, "units": config.units}
+    return Survey(source.path.resolve().name, facts, profile, line, curves, work, applicators, comparison, notes)
+
+
+def _facts(reading: Reading, profile: Profile, calibration: Calibration | None) -> dict[str, Any]:
+    return {
         "start_ns": reading.start_ns,
         "readings": reading.readings,
         "start_m": profile.start_m,
@@ -84,10 +97,32 @@ def run_survey(
         "turned_at_s": [round(leg.start_s + reading.start_ns / 1e9, 1) for leg in reading.course.legs[1:]],
         "calibration": f"{calibration.method}, from {calibration.source}" if calibration else None,
         "graded": bool(calibration and calibration.grades),
-        "simulated": source.sensor == SIMULATED_SENSOR,
-        "units": config.units,
     }
-    return Survey(source.path.resolve().name, facts, profile, line, curves, work, applicators, comparison, notes)
+
+
+def _leave_out_dark_passes(reading: Reading) -> None:
+    if reading.travel_m - reading.length_m > dark.CELL_M * dark.FEWEST_CELLS:  # some track was passed twice
+        for unit, spans in enumerate(dark.dark_spans(reading.visits, reading.course)):
+            if spans:
+                why = "shows no grease where another pass finds some: its laser seems off, and that pass is left out"
+                reading.leave_out(unit, spans, why)
+
+
+def _greasing_both_m(sites: Sequence[Listed], applicators: Sequence[Applicator]) -> list[float]:
+    both_m = {each.chainage_m for each in sites if each.rails_known and len(each.rails) == 2}
+    return [each.chainage_m for each in applicators if each.state == "working" and each.chainage_m in both_m]
+
+
+def _doubt(profile: Profile, stretches: Sequence[dark.Unlit], why: str, units: str) -> list[str]:
+    notes = []
+    for each in stretches:
+        if dark.doubt(profile, each):
+            start, end = (place_name(profile.start_m + metre, units) for metre in (each.start, each.end))
+            notes.append(
+                f"the {RAILS[each.rail]} rail reads dry from {start} to {end}, but {why}: "
+                "its unit's laser may have been off, so there is no result"
+            )
+    return notes
 
 
 def _align(reading: Reading, earlier: Earlier, config: GreaseConfig, build: Callable[[], Profile]) -> Match | None:
@@ -134,7 +169,7 @@ def _remarks(profile: Profile, line: CentreLine, calibration: Calibration | None
     elif (share := np.isnan(line.points[2:-2, 0]).sum() / len(line.points)) > 0.02:
         yield f"GNSS is missing or jumps over {share:.0%} of the track: no position or curve there"
     for rail, name in enumerate(RAILS):
-        read, present = profile.reason[rail] != NO_READING, profile.present[rail]
+        read, present = ~np.isin(profile.reason[rail], (NO_READING, LASER_IN_DOUBT)), profile.present[rail]
         if read.any() and (present[read] < 0).all():
             yield f"the {name} rail reads much the same throughout, so grease cannot be told from the sensor's offset"
         elif read.any() and not (present == 1).any():

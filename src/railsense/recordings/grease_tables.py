@@ -42,6 +42,7 @@ class Listed(NamedTuple):
     latitude: float = np.nan
     longitude: float = np.nan
     rails: tuple[int, ...] = (0, 1)
+    rails_known: bool = False  # false: it may serve either, or both
 
 
 def parse_chainage(text: str, units: str) -> float:
@@ -56,6 +57,10 @@ def parse_chainage(text: str, units: str) -> float:
     if abs(metres) >= MAX_CHAINAGE_M:
         raise InputError(f"{text[:40]!r} is beyond any railway; a bare number is in {units}, and metres end in m")
     return metres
+
+
+def place_name(chainage_m: float, units: str) -> str:
+    return f"{'km' if units == 'km' else 'MP'} {chainage_m / LENGTH[units]:.3f}" if np.isfinite(chainage_m) else ""
 
 
 def read_lab(path: Path, mapping: Mapping[str, str], notes: list[str]) -> LabTable:
@@ -105,7 +110,8 @@ def read_applicators(path: Path, mapping: Mapping[str, str], units: str) -> list
                     chainage_m = parse_chainage(place.replace(",", ".") if comma else place, units)
                 if not (abs(chainage_m) < MAX_CHAINAGE_M or (abs(latitude) <= 90 and abs(longitude) <= 360)):
                     raise InputError("neither a chainage nor a position")
-                listed.append(Listed(name or f"#{len(listed) + 1}", chainage_m, latitude, longitude, _rails(rail)))
+                label = name or f"#{len(listed) + 1}"
+                listed.append(Listed(label, chainage_m, latitude, longitude, _rails(rail), bool(rail)))
             except InputError as error:
                 raise InputError(f"{path}: line {line}: {error}") from None
     return listed

@@ -10,8 +10,9 @@ import numpy as np
 
 from railsense.core.samples.grease import RAILS
 from railsense.grease.grading.profile import PRESENT_LEVEL, moving_mean
-from railsense.grease.places import LEVEL_COLOURS, LEVEL_NAMES, Record, coarse_levels, place_name, rail_stretches
+from railsense.grease.places import LEVEL_COLOURS, LEVEL_NAMES, Record, coarse_levels, rail_stretches
 from railsense.grease.survey import Survey
+from railsense.recordings.grease_tables import place_name
 from railsense.recordings.tables.columns import LENGTH
 from railsense.report.map import OfflineMap, Stretch
 from railsense.report.page import write_page

@@ -18,6 +18,7 @@ from railsense.core.samples.grease import SIMULATED_SENSOR
 
 LIMITS_UM = (85.0, 385.0)  # between indices 1, 2 and 3
 Z_90 = 1.645
+DEAD_SHARE = 0.25  # of the offset
 MAX_BYTES = 5_000_000
 SHIPPED = package_path("grease", "calibration", "simulated.json")
 
@@ -142,7 +143,7 @@ class Calibration(Section):
     def dead_v(self) -> float:
         """A unit with power reads its offset at least, so a reading this near to zero is none."""
         clear = self.offset_measured and self.response and self.offset_v > 6 * self.response.noise_v
-        return 0.25 * self.offset_v if clear else 0.0
+        return DEAD_SHARE * self.offset_v if clear else 0.0
 
     def signal_v(self, intensity_v: Any, standoff_m: Any) -> Any:
         """The fluorescence alone, as it would read at the reference standoff."""

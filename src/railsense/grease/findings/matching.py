@@ -112,6 +112,7 @@ def inherited(earlier: Earlier, match: Match) -> list[Listed]:
             site.name if site.listed else site.name.replace("found", "earlier"),
             match.ours_m(site.chainage_m),
             rails=tuple(sorted(rail if match.sign > 0 else 1 - rail for rail in site.rails)),
+            rails_known=site.state == "working",
         )
         for site in earlier.applicators
     ]

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-MAX_OFFSET_V = 0.5  # the paper's offset is "small", and its thinnest grease reads above this
+from railsense.grease.readings.dropouts import MAX_OFFSET_V
+
 FAINTEST = 0.02  # of the brightest signal
 MAX_SAMPLES = 20_000
 

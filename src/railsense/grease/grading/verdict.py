@@ -7,8 +7,8 @@ import numpy as np
 from railsense.grease.calibration.model import Calibration, Estimate
 from railsense.grease.grading.presence import Floor
 
-REASONS = ("", "no reading", "standoff out of range", "not calibrated")
-NO_READING, OUT_OF_RANGE, NOT_CALIBRATED = range(1, len(REASONS))
+REASONS = ("", "no reading", "standoff out of range", "not calibrated", "laser may be off")
+NO_READING, OUT_OF_RANGE, NOT_CALIBRATED, LASER_IN_DOUBT = range(1, len(REASONS))
 # An average has more readings than this, but part of the lab's scatter is in its smears, and does not average out.
 READINGS = 4
 THINNEST_UM = 40  # a floor above the reading of this film is grease, not an offset

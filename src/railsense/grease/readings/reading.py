@@ -13,10 +13,9 @@ from railsense.core.samples.grease import PAPER_PULSE_M, RAILS
 from railsense.core.track.line import CentreLine
 from railsense.core.track.plane import Plane
 from railsense.grease.calibration.model import Calibration
-from railsense.grease.grading.dark import dark_spans
 from railsense.grease.readings import pulse_length
 from railsense.grease.readings.course import Course
-from railsense.grease.readings.visits import LONGEST_GAP_S, VISIT, Fixes, Reducer, leave_out
+from railsense.grease.readings.visits import LONGEST_GAP_S, VISIT, Fixes, Reducer, Spans, leave_out
 from railsense.recordings.grease_log import GreaseBag, GreaseLog
 
 CHUNK_VISITS = 32_768
@@ -42,8 +41,11 @@ class Reading:
         self._read(config.metres_per_pulse or PAPER_PULSE_M)
         self.measured = pulse_length.measure(self._fixes.pulses, self._points)
         metres_per_pulse, remark = pulse_length.choose(config.metres_per_pulse, self.measured)
-        if not 1 / 3 < metres_per_pulse / self._reducer.metres_per_pulse < 2:  # the visits were far off their length
+        visits_fit = 1 / 3 < metres_per_pulse / self._reducer.metres_per_pulse < 2  # or they are far off their length
+        if not visits_fit:
             self._read(metres_per_pulse)
+        if self._reducer.learn_dropouts():
+            self._read(self._reducer.metres_per_pulse, self._reducer.dead_v)
         self.course = Course(metres_per_pulse, config)
         self.course.bridge_stalls(self._fixes.clock_s, self._fixes.pulses, self._points)
         self.start_ns, self.readings = self._reducer.start_ns, self._reducer.readings
@@ -53,16 +55,14 @@ class Reading:
         self._left_out = self._reducer.frozen()
         self.notes = [remark] * bool(remark) + self._reducer.counter.notes() + list(self._faults())
         self._find_turns(turned_at_s)
-        if np.ptp(self.course.extent_m(self.visits())) > LONGEST_M:
+        self.length_m = float(np.ptp(self.course.extent_m(self.visits())))
+        if self.length_m > LONGEST_M:
             limit = f"longer than the limit of {LONGEST_M // 1000:,} km"
             raise InputError(f"{source.path}: {limit}; check tach_pulses and its pulse length")
-        for unit, spans in enumerate(dark_spans(self.visits, self.course)):
-            if spans:
-                self._left_out[unit] += spans
-                self.notes.append(
-                    f"{RAILS[unit]}_intensity_v shows no grease where the other unit, going the other way, finds some: "
-                    "its laser seems off, and those passes are left out"
-                )
+
+    def leave_out(self, unit: int, spans: Spans, why: str) -> None:
+        self._left_out[unit] += spans
+        self.notes.append(f"{RAILS[unit]}_intensity_v {why}")
 
     def _find_turns(self, turned_at_s: Sequence[float]) -> None:
         """At the times given, on the recording's own clock, or else wherever GNSS shows one."""
@@ -88,8 +88,8 @@ class Reading:
             leave_out(visits, self._left_out)
             yield visits
 
-    def _read(self, metres_per_pulse: float) -> None:
-        self._reducer, fixes = Reducer(metres_per_pulse, self._calibration), [np.empty((4, 0))]
+    def _read(self, metres_per_pulse: float, dead_v: Sequence[float] = ()) -> None:
+        self._reducer, fixes = Reducer(metres_per_pulse, self._calibration, dead_v), [np.empty((4, 0))]
         self._counts = np.zeros((3, 2), int)  # for each unit: visits, those with a reading, and with a standoff too
         self._scratch.seek(0)
         self._scratch.truncate()

@@ -1,5 +1,6 @@
 """From time to distance: readings become visits, each the mean over one short pass of one short piece of track."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from railsense.core.samples import NS
 from railsense.core.track.plane import is_fix
 from railsense.grease.calibration.model import Calibration
 from railsense.grease.readings.counter import PulseCounter
+from railsense.grease.readings.dropouts import DropoutWatch
 from railsense.grease.readings.frozen import FrozenWatch
 from railsense.recordings.grease_log import Rows
 
@@ -37,10 +39,12 @@ class Fixes(NamedTuple):
 class Reducer:
     """Its clock counts seconds from the first reading, and runs on when the stamps jump back."""
 
-    def __init__(self, metres_per_pulse: float, calibration: Calibration | None) -> None:
+    def __init__(self, metres_per_pulse: float, calibration: Calibration | None, dead_v: Sequence[float] = ()) -> None:
+        """`dead_v` is for each unit, from `learn_dropouts`."""
         self.metres_per_pulse = metres_per_pulse
         self.standoff_range_m = calibration.standoff_m if calibration else LASER_RANGE_M
-        self._dead_v = calibration.dead_v if calibration else 0.0
+        self.dead_v = list(dead_v) or [calibration.dead_v if calibration else 0.0] * 2
+        self._dropouts = () if calibration and calibration.offset_measured else (DropoutWatch(), DropoutWatch())
         self.counter, self._watches = PulseCounter(metres_per_pulse), (FrozenWatch(), FrozenWatch())
         self.start_ns = self.readings = self.uncounted = 0
         self.clock_s = self.pulses = self.travel_pulses = 0.0
@@ -71,16 +75,24 @@ class Reducer:
         travel_m = travel_pulses * self.metres_per_pulse
         for unit, (intensity_v, standoff_m) in enumerate(zip(rows.intensity_v, rows.standoff_m, strict=True)):
             read = (intensity_v > INTENSITY_RANGE_V[0]) & (intensity_v < INTENSITY_RANGE_V[1])
-            read &= np.abs(intensity_v) > self._dead_v
+            read &= np.abs(intensity_v) > self.dead_v[unit]
             ranged = read & (standoff_m >= self.standoff_range_m[0]) & (standoff_m <= self.standoff_range_m[1])
             (visits["any_v"][:, unit],) = _means(read, starts, sizes, intensity_v)
             visits["intensity_v"][:, unit], visits["standoff_m"][:, unit] = _means(
                 ranged, starts, sizes, intensity_v, standoff_m
             )
             self._watches[unit].add(visits["clock_s"], travel_m, visits["any_v"][:, unit])
+            if self._dropouts:
+                self._dropouts[unit].add(travel_m, visits["any_v"][:, unit])
         self._time_s, self.clock_s = rows.time_s[-1], clock_s[-1]
         self.pulses, self.travel_pulses = pulses[-1], travel_pulses[-1]
         return visits, self._fresh_fixes(rows.fixes, clock_s, pulses)
+
+    def learn_dropouts(self) -> list[int]:
+        """The units that are now seen to drop out. From here on, their readings near zero are left out."""
+        found = {unit: watch.dead_v() for unit, watch in enumerate(self._dropouts) if not self.dead_v[unit]}
+        self.dead_v = [found.get(unit, dead_v) for unit, dead_v in enumerate(self.dead_v)]
+        return [unit for unit, dead_v in found.items() if dead_v]
 
     def frozen(self) -> list[Spans]:
         """For each unit, when it was stuck."""
