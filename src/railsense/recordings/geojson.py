@@ -15,7 +15,7 @@ from railsense.core.track.fixes import runs
 
 def feature(latitude: ArrayLike, longitude: ArrayLike, properties: Mapping[str, Any]) -> dict[str, Any]:
     """A point, or a line that breaks at NaN. With no known position, the feature has no geometry."""
-    positions = np.column_stack([np.atleast_1d(longitude), np.atleast_1d(latitude)]).round(7)
+    positions = np.array([longitude, latitude], float).reshape(2, -1).T.round(7)
     parts = [positions[start:end].tolist() for start, end in runs(np.isfinite(positions).all(axis=1))]
     lines = [part for part in parts if len(part) > 1]
     geometry: dict[str, Any] | None = None

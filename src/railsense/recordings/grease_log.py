@@ -46,7 +46,10 @@ def grease_columns(path: Path, mapping: Mapping[str, str], others: Iterable[str]
 
 
 def values(block: Block, found: Found | None) -> NDArray[np.float64]:
-    return block.numbers(found.columns[0]) * found.factor if found else np.full(len(block.lines), np.nan)
+    if not found:
+        return np.full(len(block.lines), np.nan)
+    numbers = block.numbers(found.columns[0])
+    return numbers if found.factor == 1 else numbers * found.factor
 
 
 class GreaseLog:

@@ -52,11 +52,9 @@ def _profile_chart(survey: Survey, tables: Mapping[str, Sequence[Record]]) -> di
     along = {"x0": (profile.start_m + bin_m / 2) / unit_m, "dx": bin_m / unit_m}
     data: list[dict[str, Any]] = []
     for rail, name in enumerate(RAILS):
-        means_v = moving_mean(profile.intensity_v[rail], bin_m)[bin_m // 2 :: bin_m].tolist()
-        line = {"color": RAIL_COLOURS[rail], "width": 1.2}
-        data.append(
-            {"y": [round(v, 4) if v > 0 else None for v in means_v], "name": f"{name} rail", "line": line, **along}
-        )
+        means_v = moving_mean(profile.intensity_v[rail], bin_m)[bin_m // 2 :: bin_m].astype(float).round(4)
+        style = {"name": f"{name} rail", "line": {"color": RAIL_COLOURS[rail], "width": 1.2}}
+        data.append({"y": [v if v > 0 else None for v in means_v.tolist()], **style, **along})
     strips = dict(zip(RAILS, coarse_levels(profile.levels(), bin_m), strict=True))
     if survey.comparison:
         strips |= {

@@ -26,11 +26,11 @@ class OfflineMap:
         parts: list[Floats] = []
         texts: list[str] = []
         for latitude, longitude, text in stretches:
-            parts += [self._plane.metres(latitude, longitude).reshape(-1, 2), np.full((1, 2), np.nan)]
-            texts += [escape(text, quote=False)] * len(parts[-2]) + [""]
+            parts += [np.array([latitude, longitude], float).reshape(2, -1), np.full((2, 1), np.nan)]
+            texts += [escape(text, quote=False)] * parts[-2].shape[1] + [""]
         if parts:
             style = {"mode": "lines", "line": {"color": colour, "width": width_px}}
-            self._add(name, np.vstack(parts), texts, style | more)
+            self._add(name, self._plane.metres(*np.hstack(parts)), texts, style | more)
 
     def points(
         self,

@@ -45,7 +45,7 @@ def pieces(along: Floats, points: Floats) -> NDArray[np.intp]:
 def _numbered(along: Floats, points: Floats) -> NDArray[np.intp]:
     spans, steps = np.diff(along)[:, None], np.diff(points, axis=0)
     padded = np.pad(steps / spans, ((NEIGHBOURS // 2,) * 2, (0, 0)), mode="reflect")
-    expected = np.median(sliding_window_view(padded, NEIGHBOURS, axis=0), axis=-1) * spans
+    expected = np.sort(sliding_window_view(padded, NEIGHBOURS, axis=0))[..., NEIGHBOURS // 2] * spans  # the median
     allowed_m = max(MIN_JUMP_M, 7 * noise_m(along, points)) + 0.3 * np.hypot(*expected.T)
     longest_m = max(MAX_BRIDGE_M, 3 * float(np.median(np.hypot(*steps.T))))
     broken = (np.hypot(*(steps - expected).T) > allowed_m) | (np.hypot(*steps.T) > longest_m)
@@ -54,5 +54,5 @@ def _numbered(along: Floats, points: Floats) -> NDArray[np.intp]:
 
 def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """The start and the end, as of a slice, of each run of true values."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    edges = np.flatnonzero(np.diff(np.concatenate([[False], mask, [False]]))).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))

@@ -75,17 +75,19 @@ class CentreLine:
 
     def points_at(self, chainage_m: ArrayLike) -> Floats:
         """NaN in a gap. The line goes on straight for two steps beyond each end."""
-        along, east, north = self._extended
-        wanted = np.asarray(chainage_m, float)
-        return np.stack([np.interp(wanted, along, axis, left=np.nan, right=np.nan) for axis in (east, north)], axis=-1)
+        along_m, points = self._extended
+        return _interpolated(np.asarray(chainage_m, float), along_m, points)
 
     def degrees_at(self, chainage_m: ArrayLike) -> tuple[Floats, Floats]:
-        return self.plane.degrees(self.points_at(chainage_m))
+        """As `points_at`. Each node is unprojected only once."""
+        wanted_m, along_m = np.asarray(chainage_m, float), self._extended[0]
+        latitude, east_deg = (np.interp(wanted_m, along_m, each, np.nan, np.nan) for each in self._degrees)
+        return latitude, _wrapped(self.plane.origin[1] + east_deg)
 
     def degrees_between(self, start_m: float, end_m: float, every: int = 1) -> tuple[Floats, Floats]:
         """The latitudes and longitudes that draw a stretch, through `every` so many nodes."""
         first, last = np.searchsorted(self.chainage_m, (start_m, end_m))
-        return self.degrees_at(np.r_[start_m, self.chainage_m[first:last:every], end_m])
+        return self.degrees_at(np.concatenate([[start_m], self.chainage_m[first:last:every], [end_m]]))
 
     def project(self, points: Floats, reach_m: float = 50.0) -> Projection:
         """The nearest place on the line to each point."""
@@ -112,13 +114,20 @@ class CentreLine:
         return [slice(start, end) for start, end in runs(np.isfinite(self.points[:, 0]))]
 
     @cached_property
-    def _extended(self) -> Floats:
-        """Chainage, east and north, a row each."""
+    def _extended(self) -> tuple[Floats, Floats]:
+        """Chainage and points. Each axis is contiguous, or `np.interp` would copy it at every call."""
         known = np.flatnonzero(np.isfinite(self.points[:, 0]))
         if len(known) < 2:
-            return np.array([[0.0], [np.nan], [np.nan]])
+            return np.zeros(1), np.full((1, 2), np.nan)
         nodes = np.column_stack([self.chainage_m, self.points])[known[0] : known[-1] + 1]
-        return np.vstack([3 * nodes[0] - 2 * nodes[1], nodes, 3 * nodes[-1] - 2 * nodes[-2]]).T.copy()
+        nodes = np.asfortranarray(np.vstack([3 * nodes[0] - 2 * nodes[1], nodes, 3 * nodes[-1] - 2 * nodes[-2]]))
+        return nodes[:, 0], nodes[:, 1:]
+
+    @cached_property
+    def _degrees(self) -> tuple[Floats, Floats]:
+        """Latitude, and longitude east of the plane's origin, which does not jump at the date line."""
+        latitude, longitude = self.plane.degrees(self._extended[1])
+        return latitude, _wrapped(longitude - self.plane.origin[1])
 
     @cached_property
     def _links(self) -> tuple[Any, Any]:
@@ -126,6 +135,10 @@ class CentreLine:
 
         links = np.flatnonzero(np.hypot(*np.diff(self.points, axis=0).T) > 0)
         return links, KDTree((self.points[links] + self.points[links + 1]) / 2)
+
+
+def _wrapped(longitude: Floats) -> Floats:
+    return longitude - 360 * np.rint(longitude / 360)
 
 
 def _interpolated(wanted: Floats, along: Floats, points: Floats) -> Floats:
