@@ -194,6 +194,13 @@ def test_inputs_are_never_overwritten(cart, survey, railsense, tmp_path):
         assert (outcome.status, "overwrite" in outcome.err) == (2, True)
 
 
+def test_results_may_go_beside_the_log(cart, survey, railsense, tmp_path):
+    survey(cart(seconds=10))
+    assert railsense("grease", "survey", tmp_path / "out.csv", "-o", tmp_path).status == 0
+    (tmp_path / "out.csv").replace(tmp_path / "grease.csv")
+    assert "overwrite" in railsense("grease", "survey", tmp_path / "grease.csv", "-o", tmp_path).err
+
+
 def test_only_the_simulators_own_sensor_gets_the_shipped_calibration_from_a_bag(cart, railsense, tmp_path):
     for name, grease in (("ours", {}), ("other", {"plateau_v": 3})):
         scenario = cart(grease=grease).scenario.model_dump(mode="json") | {"kind": "survey"}

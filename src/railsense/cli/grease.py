@@ -46,7 +46,8 @@ def calibrate(
     notes: list[str] = []
     table = read_lab(lab, settings.columns, notes)
     try:
-        result = fitting.calibrate(table, method, settings.grease.dry_below_um)
+        with progress("Calibrating") as advance:
+            result = fitting.calibrate(table, method, settings.grease.dry_below_um, advance)
     except InputError as error:
         raise InputError(f"{lab}: {error}") from None
     result = result._replace(
@@ -114,8 +115,11 @@ def survey(
             )
         except InputError as error:
             raise InputError(f"--start-chainage {error}") from None
-    for each in filter(None, (str(source), settings.grease.model, settings.grease.applicators, str(previous or ""))):
-        keep_input(Path(each), output, *(output / name for name in FILES))
+    inputs = (str(source), str(previous or ""), settings.grease.model, settings.grease.applicators)
+    for each in map(Path, filter(None, inputs)):
+        keep_input(each, *(output / name for name in FILES))
+        if each.resolve() == output.resolve():
+            raise InputError(f"{output}: writing the results here would overwrite the input")
     with progress("Surveying") as advance:
         result = survey_recording(source, settings, previous, [_seconds(text) for text in turned_at or ()], advance)
         report = write_survey(result, output)
@@ -144,7 +148,8 @@ def example(
     for path in (output / name for name in EXAMPLE_FILES):
         if path.exists():
             raise InputError(f"{path}: already exists, and may be a measurement; choose another folder")
-    write_example(simulation, output)
+    with progress("Simulating") as advance:
+        write_example(simulation, output, advance)
     print(output.resolve())
 
 

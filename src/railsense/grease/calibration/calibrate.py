@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from railsense.core.errors import InputError
+from railsense.core.notice import Progress
 from railsense.grease.calibration.model import LIMITS_UM, Calibration, index_of
 from railsense.grease.calibration.physical import STANDOFF_MARGIN_M, fit_physical
 from railsense.recordings.grease_tables import LabTable
@@ -53,19 +54,19 @@ def fit(lab: LabTable, method: str, dry_below_um: float) -> tuple[Calibration, l
     return fit_svc(lab, dry_below_um), []
 
 
-def calibrate(lab: LabTable, method: str, dry_below_um: float) -> Calibrated:
+def calibrate(lab: LabTable, method: str, dry_below_um: float, progress: Progress = lambda _: None) -> Calibrated:
     calibration, notes = fit(lab, method, dry_below_um)
     index, at_least = np.full(len(lab.thickness_um), -1, np.int8), np.zeros(len(lab.thickness_um), bool)
     shuffled = np.lexsort((np.random.default_rng(0).random(len(index)), lab.thickness_um))
     folds = np.argsort(shuffled) % FOLDS
     for fold in np.unique(folds) if calibration.grades else ():
+        progress((fold + 1) / (FOLDS + 1))
         held = folds == fold
         try:
-            part = fit(lab.rows(~held), method, dry_below_um)[0].model_copy(
-                update={"standoff_m": calibration.standoff_m}
-            )
+            part, _ = fit(lab.rows(~held), method, dry_below_um)
         except InputError:
             continue  # too few rows are left, and these count as wrong
+        part = part.model_copy(update={"standoff_m": calibration.standoff_m})
         standoff_m = lab.standoff_m[held].clip(*calibration.standoff_m)  # bare rail may lie outside
         index[held], at_least[held], *_ = part.estimate(lab.intensity_v[held], standoff_m, dry_below_um)
     true_index = index_of(lab.thickness_um, dry_below_um)

@@ -1,12 +1,13 @@
 """A simulated survey as the tables that a cart, a lab and a railway would supply."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import polars
 
 from railsense.core.files import atomic
+from railsense.core.notice import Progress
 from railsense.recordings.grease_log import Rows
 from railsense.recordings.grease_tables import LabTable
 from railsense.sim.grease.sensor import lab_table
@@ -32,10 +33,15 @@ def write_lab(lab: LabTable, path: Path) -> None:
         np.savetxt(scratch, np.column_stack(lab), "%.5g", ",", header=",".join(lab._fields), comments="")
 
 
-def write_example(simulation: SurveySimulation, folder: Path) -> None:
+def write_example(simulation: SurveySimulation, folder: Path, progress: Progress) -> None:
+    def blocks() -> Iterator[Rows]:
+        for rows in simulation.blocks():
+            progress(simulation.progress)
+            yield rows
+
     scenario, (lab, log, applicators) = simulation.scenario, (folder / name for name in EXAMPLE_FILES)
     write_lab(lab_table(scenario.grease, scenario.sensors, np.random.default_rng([scenario.seed, 2])), lab)
-    write_log(simulation.blocks(), log)
+    write_log(blocks(), log)
     rows = (f"A{number},{site.at_m / 1000:.3f},{site.rail}\n" for number, site in enumerate(scenario.applicators, 1))
     with atomic(applicators) as scratch:
         scratch.write_text("name,km,rail\n" + "".join(rows), encoding="utf-8")
