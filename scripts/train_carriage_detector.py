@@ -1,16 +1,16 @@
-"""Train the shipped component detector on simulated trains: python scripts/train_carriage_detector.py MODEL [STEPS]"""
+"""Train the shipped detector on simulated trains: python scripts/train_carriage_detector.py MODEL [--steps N]"""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
+import typer
 
 from railsense.carriage.detection.tiles import DetectorCard
 from railsense.carriage.training.crops import Example, random_crop
-from railsense.carriage.training.fit import Crop, fit, fit_look
+from railsense.carriage.training.fit import BATCH, Crop, fit, fit_look
 from railsense.carriage.training.network import BACKBONE, Network
 from railsense.cli.common import progress
 from railsense.sim.carriage.designs import COMPONENTS
@@ -24,11 +24,11 @@ def crops(rng: np.random.Generator) -> Iterator[Crop]:
     pool = [Example(*random_scene(rng, HEIGHT_PX)) for _ in range(100)]
     while True:
         pool[rng.integers(len(pool))] = Example(*random_scene(rng, HEIGHT_PX))
-        for index in rng.integers(len(pool), size=8):
+        for index in rng.integers(len(pool), size=BATCH):
             yield random_crop(pool[index], CROP_PX, len(COMPONENTS), rng)
 
 
-def main(output: Path, steps: int) -> None:
+def main(output: Path, steps: int = STEPS) -> None:
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
     torch.manual_seed(0)
@@ -46,4 +46,4 @@ def main(output: Path, steps: int) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else STEPS)
+    typer.run(main)

@@ -73,14 +73,17 @@ def test_every_part_of_the_train_is_kept_once(legs_m):
     assert np.abs(np.diff(on_train_m)).max() < 0.3
 
 
-def film(path, side, steps_px, turns):
-    scenery = cv2.resize(np.random.default_rng(0).integers(0, 255, (30, 40), np.uint8), (320, 240))
+def film(path, side, steps_px, turns, shake_px=0):
+    rng = np.random.default_rng(0)
+    scenery = cv2.resize(rng.integers(0, 255, (30, 40), np.uint8), (320, 240))
     with av.open(str(path), "w") as video:
         stream = video.add_stream("mpeg4", 30, bit_rate=4_000_000)
         stream.height, stream.width = np.rot90(scenery, turns).shape
         for place in np.cumsum(steps_px):
             frame = scenery.copy()
             frame[40:200] = cv2.warpAffine(side, np.array([[1, 0, -place], [0, 1, 0.0]]), (320, 160))
+            sway = np.c_[np.eye(2), rng.uniform(-shake_px, shake_px, 2)]
+            frame = cv2.warpAffine(frame, sway, (320, 240), borderMode=cv2.BORDER_REPLICATE)
             video.mux(stream.encode(av.VideoFrame.from_ndarray(np.rot90(frame, turns).copy(), "gray")))
         video.mux(stream.encode())
 
@@ -93,6 +96,15 @@ def test_a_videos_motion_is_measured_through_a_stop_and_a_roll_back(whole_train,
     mosaic = Mosaic(tmp_path / "pass.mp4", pytest.fail)
     assert mosaic.travel.vertical == turns % 2
     assert sum(len(block) for block in mosaic) == pytest.approx(steps_px.sum(), rel=0.02)
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_a_shaking_camera_is_not_taken_for_the_train(whole_train, tmp_path, turns):
+    steps_px = np.r_[np.zeros(40), np.full(16, 24.0)]
+    film(tmp_path / "pass.mp4", whole_train[0][:, 400:], steps_px, turns, shake_px=3)
+    mosaic = Mosaic(tmp_path / "pass.mp4", pytest.fail)
+    assert mosaic.travel.vertical == turns
+    assert sum(len(block) for block in mosaic) == pytest.approx(steps_px.sum(), rel=0.1)
 
 
 @pytest.mark.parametrize(("turns", "way"), [(0, 1), (0, -1), (1, 1), (3, 1)])

@@ -6,6 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 MAX_POINTS = 300
+# Of a look:
+LEVELS = 24  # of int8, for a feature's standard deviation
+LOAD_WEIGHT = 0.03  # what is taken for load or background still counts a little, since that may be a mistake
 
 
 class Landmarks(NamedTuple):
@@ -14,7 +17,7 @@ class Landmarks(NamedTuple):
     points: NDArray[np.float64]  # a row a component, in order of x: x, y, and a weight of 0 to 1
     width: float
     height_px: int
-    look: NDArray[np.int8] | None = None  # columns x rows x features; see `look.py`
+    look: NDArray[np.int8] | None = None  # columns x rows x features; see `matching/look.py`
 
     @classmethod
     def from_boxes(cls, boxes: NDArray, confidences: NDArray, width_px: float, height_px: int) -> "Landmarks":

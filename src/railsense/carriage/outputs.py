@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from railsense.carriage.library import Library
 from railsense.carriage.matching.matcher import Fit, Verdict
-from railsense.carriage.scanning.assembly import Vehicle
 from railsense.carriage.sources import Wagon
 from railsense.carriage.unwarp import side_by_side, unwarp
 from railsense.core.errors import InputError
@@ -18,14 +18,8 @@ from railsense.recordings.results import text_cell
 from railsense.recordings.results.carriage import VERDICT, verdict_cells
 
 
-def check_apart(output: Path, inputs: Iterable[Path]) -> None:
-    for path in inputs:
-        if path.is_dir() and output.resolve().is_relative_to(path.resolve()):
-            raise InputError(f"{output}: is inside {path}, where the results would be taken for input; choose another")
-
-
-def write_vehicles(vehicles: Iterable[Vehicle], folder: Path) -> int:
-    """vehicle_001.png and so on, and vehicles.csv."""
+def write_vehicles(vehicles: Iterable[tuple[NDArray, bool]], folder: Path) -> int:
+    """vehicle_001.png and so on, and vehicles.csv, from each vehicle's pixels and whether it is cut off."""
     if folder.is_dir() and (earlier := picture_files(folder)):
         raise InputError(f"{folder}: already holds pictures ({earlier[0].name}); a pass needs a folder of its own")
     rows = []

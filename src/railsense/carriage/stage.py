@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from railsense.carriage.detection.detector import Detector
 from railsense.carriage.library import DEMO_FRAME, DEMO_LIBRARY, Library
 from railsense.carriage.matching.matcher import UNKNOWN, Matcher, Verdict
-from railsense.carriage.scanning.assembly import MIN_LINE_PX
 from railsense.carriage.scanning.couplings import LONGEST_GAP, find_vehicles, uprightness
-from railsense.carriage.scanning.lines import Reducer, lines_are_rows
-from railsense.carriage.scanning.stops import KEPT_BACKGROUND, SURE_STOP, steady
+from railsense.carriage.scanning.lines import MIN_LINE_PX, Reducer, lines_are_rows
+from railsense.carriage.scanning.stops import KEPT_BACKGROUND, SURE_STOP, Passage, steady
 from railsense.carriage.sources import library_detector
 from railsense.core.config import Config
 from railsense.core.errors import InputError
@@ -26,6 +25,8 @@ EVERY = 3.0  # the new lines that are worth another look
 AHEAD = 0.7  # what must have passed after a coupling before it is believed
 HISTORY = 40  # kept for knowing a roll-back
 LONGEST = 60  # with no coupling found, the rest is given up as one vehicle
+GONE = 1.3  # of background after the last vehicle: the train has gone
+WHOLE = 0.97  # of a reference's length, which a wagon that stands before the camera must show
 QUIET_S = 1.0
 JUMP_S = 5.0  # stamps that go back by more begin a new recording
 
@@ -114,52 +115,45 @@ class CarriageRecognizer(Stage):
         """Report the vehicles that are complete. `halted`: the lines have stopped coming. `last`: for good."""
         if not self._columns or self._reducer is None:
             return []
-        picture, stamps, height = (
-            np.hstack(self._columns),
-            np.concatenate(self._stamps),
-            self._reducer.columns_per_height,
-        )
-        kept, creeping, other, rests, self._background = steady(picture, height, self._background)
+        picture, stamps = np.hstack(self._columns), np.concatenate(self._stamps)
+        height = self._reducer.columns_per_height
+        passage = steady(picture, height, self._background)
+        rests, self._background, self._fresh = passage.rests, passage.background, 0
         resting = rests[-1][0] if rests and rests[-1][1] == len(stamps) else len(stamps) - 1
         halted |= len(stamps) - resting >= SURE_STOP * height
         # So long a rest ends the train, and lets the background be learnt again as the light changes.
         weary = len(stamps) > 0 and stamps[-1] - stamps[resting] > self._config.patience_s * NS
-        gone = halted and self._background is not None and not creeping[-1:].any()
-        new = kept >= self._done
-        kept, creeping, other, self._fresh = kept[new], creeping[new], other[new], 0
-        idle = not self._position and len(kept) <= (KEPT_BACKGROUND + 0.1) * height
-        last |= weary or gone or len(kept) > LONGEST * height
-        results = (
-            []
-            if idle or len(kept) < height / 2
-            else self._report(picture, stamps, kept, (creeping, other), halted, last)
-        )
+        gone = halted and self._background is not None and not passage.creeping[-1:].any()
+        new = passage.since(self._done)
+        idle = not self._position and len(new.kept) <= (KEPT_BACKGROUND + 0.1) * height
+        last |= weary or gone or len(new.kept) > LONGEST * height
+        results = [] if idle or len(new.kept) < height / 2 else self._report(picture, stamps, new, halted, last)
+        if weary:
+            self._forget()
+        else:
+            self._trim(picture, stamps, rests, height)
+        return results
+
+    def _trim(self, picture: NDArray, stamps: NDArray, rests: list[tuple[int, int]], height: float) -> None:
+        """Keep what is not reported yet and some history, without the middle of each long rest."""
         wanted = np.arange(len(stamps)) >= min(self._done - HISTORY * height, len(stamps))
         wanted[: max(0, len(stamps) - round(3 * LONGEST * height))] = False
         for start, end in rests:
             wanted[start + round(SURE_STOP * height) : max(0, end - round(height))] = False
         self._done = int(wanted[: self._done].sum())
         self._columns, self._stamps = [picture[:, wanted]], [stamps[wanted]]
-        if weary:
-            self._forget()
-        return results
 
     def _report(
-        self,
-        picture: NDArray,
-        stamps: NDArray,
-        kept: NDArray,
-        evidence: tuple[NDArray, NDArray],
-        halted: bool,
-        last: bool,
+        self, picture: NDArray, stamps: NDArray, new: Passage, halted: bool, last: bool
     ) -> list[CarriageRecognition]:
         assert self._reducer is not None
+        kept = new.kept
         scale, small = self._reducer.scale, self._upright(self._reducer.in_proportion(picture[:, kept]), last)
         if small is None:
             return []
         height_px, width_px = small.shape
         results, reached_px = list[CarriageRecognition](), 0
-        for start, end in find_vehicles(self._splitter.maps(small), *evidence):
+        for start, end in find_vehicles(self._splitter.maps(small), new.creeping, new.other):
             passed = last or width_px - end >= AHEAD * height_px
             if not (passed or halted):
                 return results
@@ -177,7 +171,7 @@ class CarriageRecognizer(Stage):
                     int(stamps[final]), self._position, kind, view, score, self._train, lines, ties, reason
                 )
             )
-        if width_px - reached_px > 1.3 * height_px:  # nothing but background since: the train has gone
+        if width_px - reached_px > GONE * height_px:
             self._position, self._done = 0, max(self._done, int(kept[-round(height_px / scale)]))
         return results
 
@@ -206,4 +200,4 @@ class CarriageRecognizer(Stage):
 def _is_whole(verdict: Verdict) -> bool:
     """It is a known wagon, right to its end, and not one that has stopped half-way past the camera."""
     fit = verdict.fit
-    return verdict.type != UNKNOWN and fit is not None and fit.warp.reference[-1] > 0.97 * fit.reference.entry.width
+    return verdict.type != UNKNOWN and fit is not None and fit.warp.reference[-1] > WHOLE * fit.reference.entry.width

@@ -10,6 +10,8 @@ from railsense.cli.common import ConfigOption, FolderOption, JsonOption, configu
 from railsense.core.errors import InputError
 
 if TYPE_CHECKING:
+    from railsense.carriage.matching.matcher import Verdict
+    from railsense.carriage.sources import Wagon
     from railsense.core.config.carriage import CarriageConfig
 
 app = new_app("Which wagon passed a wayside camera.")
@@ -24,6 +26,12 @@ ModelOption = Annotated[
 
 def _settings(config: Path | None, **options: object) -> "CarriageConfig":
     return configure(config).override({f"carriage.{name}": value for name, value in options.items()}).carriage
+
+
+def _check_apart(output: Path, inputs: list[Path]) -> None:
+    for path in inputs:
+        if path.is_dir() and output.resolve().is_relative_to(path.resolve()):
+            raise InputError(f"{output}: is inside {path}, where the results would be taken for input; choose another")
 
 
 class _Refusals:
@@ -45,12 +53,13 @@ def scan(
     config: ConfigOption = None,
 ) -> int:
     """Split a passing train into a picture of each vehicle."""
-    from railsense.carriage.outputs import check_apart, write_vehicles
+    from railsense.carriage.outputs import write_vehicles
     from railsense.carriage.scanning.assembly import scan_pass
 
-    check_apart(output, [source])
+    _check_apart(output, [source])
     refuse = _Refusals()
-    count = write_vehicles(scan_pass(source, _settings(config, lines=lines, sky=sky), refuse), output)
+    with progress("Scanning") as done:
+        count = write_vehicles(scan_pass(source, _settings(config, lines=lines, sky=sky), refuse, done), output)
     say(f"wrote {count} vehicle{'s' * (count != 1)} to {output}")
     return refuse.status
 
@@ -84,10 +93,9 @@ def enrol(
 ) -> int:
     """Add reference pictures, named TYPE_VIEW, to a library. Each also gives its mirror view."""
     from railsense.carriage.enrol import enrol as run
-    from railsense.carriage.outputs import check_apart
     from railsense.carriage.sources import wagons_in
 
-    check_apart(output, sources)
+    _check_apart(output, sources)
     refuse, settings, wagons = _Refusals(), _settings(config, model=model), list(wagons_in(sources))
     with progress("Enrolling") as done:
         added = run(wagons, output, settings, refuse, say, name, done)
@@ -109,41 +117,29 @@ def recognise(
     config: ConfigOption = None,
 ) -> int:
     """Tell each wagon's type and view."""
-    from railsense.carriage.library import Library
-    from railsense.carriage.matching.matcher import UNKNOWN, Matcher, Verdict
-    from railsense.carriage.sources import Describer, wagons_in
+    from railsense.carriage.recognise import recognise as run
+    from railsense.carriage.sources import wagons_in
 
     refuse, settings = _Refusals(), _settings(config, library=library, method=method, model=model)
     if not settings.library:
         raise InputError("--library is missing; make one with `railsense carriage enrol`")
     if output:
-        from railsense.carriage import outputs
-
-        outputs.check_apart(output, [*sources, Path(settings.library)])
-    known = Library(Path(settings.library))
-    describer, matcher = (
-        Describer(known, settings),
-        Matcher(known.references.values(), settings.method, settings.min_score),
-    )
-    verdicts = []
-    for position, wagon in enumerate(list(wagons_in(sources)), 1):
-        describer.prepare(wagon)
-        verdict = Verdict(UNKNOWN, reason="refused")
-        try:
-            verdict = matcher.match(describer.describe(wagon)[0])
-            kind, view, score, ties, reason, fit = verdict
-            answer = {"file": wagon.name, "type": kind, "view": view, "score": round(score, 4)}
-            remark = f"  (ties with {', '.join(ties)})" if ties else f"  ({reason})" if reason else ""
-            text = f"{wagon.name}  {f'{kind} {view}'.strip()}  {score:.2f}{remark}"
-            print(json.dumps(answer | {"ties": ties, "reason": reason}) if as_json else text, flush=True)
-            if output and fit and kind != UNKNOWN and wagon.path.is_file():
-                outputs.write_inspection(wagon, position, fit, known, output)
-        except InputError as error:
-            refuse(error)
-        verdicts.append((wagon, verdict._replace(fit=None)))
-    if output:
-        outputs.write_consist(verdicts, output / "consist.csv")
+        _check_apart(output, [*sources, Path(settings.library)])
+    with progress("Recognising") as done:
+        run(list(wagons_in(sources)), output, settings, _print_json if as_json else _print_text, refuse, done)
     return refuse.status
+
+
+def _print_json(wagon: "Wagon", verdict: "Verdict") -> None:
+    kind, view, score, ties, reason, _ = verdict
+    answer = {"file": wagon.name, "type": kind, "view": view, "score": round(score, 4), "ties": ties, "reason": reason}
+    print(json.dumps(answer), flush=True)
+
+
+def _print_text(wagon: "Wagon", verdict: "Verdict") -> None:
+    kind, view, score, ties, reason, _ = verdict
+    remark = f"  (ties with {', '.join(ties)})" if ties else f"  ({reason})" if reason else ""
+    print(f"{wagon.name}  {f'{kind} {view}'.strip()}  {score:.2f}{remark}", flush=True)
 
 
 @app.command()

@@ -11,8 +11,7 @@ from pydantic import ValidationError
 from scipy.special import expit
 
 from railsense.carriage.detection.tiles import CELL_PX, KEY, DetectorCard, normalised, shrunk
-from railsense.carriage.landmarks import MAX_POINTS, Landmarks
-from railsense.carriage.matching.look import pack_look
+from railsense.carriage.landmarks import LEVELS, LOAD_WEIGHT, MAX_POINTS, Landmarks
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
 from railsense.core.files import package_path
@@ -74,7 +73,7 @@ class Detector:
         # A doubtful detection comes and goes between scans, so it counts for little.
         weights = np.interp(boxes.confidences, (MIN_CONFIDENCE, SURE), (0.1, 1.0))
         found = Landmarks.from_boxes(boxes.corners, weights, pixels.shape[1], pixels.shape[0])
-        return found._replace(look=pack_look(maps["look"])) if "look" in maps else found
+        return found._replace(look=_pack_look(maps["look"])) if "look" in maps else found
 
     def _see(self, pixels: NDArray) -> tuple[Boxes, Maps]:
         if pixels.shape[1] > MAX_HEIGHTS * pixels.shape[0]:
@@ -84,6 +83,16 @@ class Detector:
         boxes = decode_boxes(maps["boxes"])
         scale = np.tile(np.divide(pixels.shape[1::-1], small.shape[::-1]), 2)
         return boxes._replace(corners=boxes.corners * scale), maps
+
+
+def _pack_look(maps: NDArray[np.float32]) -> NDArray[np.int8]:
+    """From the network's map to columns x rows x (features, then 127 times how surely the cell shows the vehicle)."""
+    features, structure = maps[:-1], expit(maps[-1])
+    # What a row has all along it, such as the background or a flat side, says nothing about any column.
+    weights = structure + LOAD_WEIGHT
+    features = features - (features * weights).sum(-1, keepdims=True) / weights.sum(-1, keepdims=True)
+    packed = np.concatenate([features * LEVELS, structure[None] * 127])
+    return np.ascontiguousarray(np.rint(packed).clip(-127, 127).astype(np.int8).T)
 
 
 def decode_boxes(maps: NDArray[np.float32]) -> Boxes:

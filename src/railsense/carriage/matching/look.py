@@ -7,26 +7,13 @@ four wheels. ImageNet features of the whole side can, with the load left out and
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
-from scipy.special import expit
 
-from railsense.carriage.landmarks import Warp
+from railsense.carriage.landmarks import LEVELS, LOAD_WEIGHT, Warp
 from railsense.carriage.peaks import vertex
 
-LEVELS = 24  # of int8, for a feature's standard deviation
-LOAD_WEIGHT = 0.03  # what is taken for load or background still counts a little, since that may be a mistake
 BEND_COST = 0.06  # of a step that stretches, as a share of a mean column's worth
 END_COST = 0.5  # the same for a column at either end that the other picture lacks
 MAX_DROP = 2  # rows
-
-
-def pack_look(maps: NDArray[np.float32]) -> NDArray[np.int8]:
-    """From the network's map to columns x rows x (features, then 127 times how surely the cell shows the vehicle)."""
-    features, structure = maps[:-1], expit(maps[-1])
-    # What a row has all along it, such as the background or a flat side, says nothing about any column.
-    weights = structure + LOAD_WEIGHT
-    features = features - (features * weights).sum(-1, keepdims=True) / weights.sum(-1, keepdims=True)
-    packed = np.concatenate([features * LEVELS, structure[None] * 127])
-    return np.ascontiguousarray(np.rint(packed).clip(-127, 127).astype(np.int8).T)
 
 
 def compare_looks(scan: NDArray[np.int8], reference: NDArray[np.int8]) -> tuple[float, Warp]:

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from railsense.carriage.detection.tiles import shrunk
 
+MIN_LINE_PX = 32
+
 
 def lines_are_rows(strips: list[NDArray]) -> bool:
     """One strip's last line is much like the next one's first. Failing that, a line is a strip's longer side."""

@@ -1,5 +1,6 @@
 """Makes a line-scan camera of a video: from each frame, the slice that has newly crossed the middle."""
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -9,31 +10,35 @@ import numpy as np
 
 from railsense.carriage.scanning.motion import Travel, measure_travel
 from railsense.core.errors import InputError
-from railsense.core.notice import Warn
-from railsense.core.samples import Pixels
+from railsense.core.notice import Progress, Warn
+from railsense.core.samples import NS, Pixels
 from railsense.recordings.images.video import VideoReader
 
 MAX_FRAMES = 200_000
+MAX_SECONDS = MAX_FRAMES // 25
 LEVEL = 0.004  # a smaller slope is not worth blurring the picture for
 
 
 class Mosaic:
-    def __init__(self, path: Path, warn: Warn) -> None:
+    def __init__(self, path: Path, warn: Warn, done: Progress = lambda _: None) -> None:
         self._path = path
-        self.travel: Travel = measure_travel(self._frames(warn))
+        self.travel: Travel = measure_travel(self._frames(warn, done))
         places = np.cumsum(self.travel.steps_px)
         self._way = 1 if places.max() > -places.min() else -1
         self._places = np.rint(self._way * places).astype(int)
         # Lines are in the order in which they passed, which mirrors a train that moves right or down.
         self.mirrored = (self._way > 0) != self.travel.vertical
+        # Whether the train is moving past when the video starts, and when it ends.
+        self.under_way = (bool(self.travel.steps_px[:3].any()), bool(self.travel.steps_px[-2:].any()))
 
-    def _frames(self, warn: Warn) -> Iterator[Pixels]:
+    def _frames(self, warn: Warn, done: Progress) -> Iterator[Pixels]:
         count = 0
         with VideoReader(self._path) as video:
             try:
-                for count, (_, frame) in enumerate(video, 1):
-                    if count > MAX_FRAMES or (video.duration_s or 0) > MAX_FRAMES / 25:
+                for count, (offset_ns, frame) in enumerate(video, 1):
+                    if count > MAX_FRAMES or (video.duration_s or 0) > MAX_SECONDS:
                         break
+                    done(offset_ns / NS / (video.duration_s or math.inf))
                     yield frame
                 else:
                     return
@@ -42,7 +47,7 @@ class Mosaic:
                     raise
                 warn(f"{error}; the train ends there")
                 return
-        raise InputError(f"{self._path}: longer than the limit of {MAX_FRAMES:,} frames or {MAX_FRAMES // 25} s")
+        raise InputError(f"{self._path}: longer than the limit of {MAX_FRAMES:,} frames or {MAX_SECONDS} s")
 
     def __iter__(self) -> Iterator[Pixels]:
         """Blocks of lines x pixels x BGR. What passes again after a roll-back is left out."""

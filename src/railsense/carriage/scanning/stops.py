@@ -29,6 +29,10 @@ class Passage(NamedTuple):
     rests: list[tuple[int, int]]  # stops, and spells with no train
     background: Floats | None
 
+    def since(self, column: int) -> "Passage":
+        new = self.kept >= column
+        return self._replace(kept=self.kept[new], creeping=self.creeping[new], other=self.other[new])
+
 
 def steady(picture: NDArray, height: float, background: Floats | None = None) -> Passage:
     """`height` is the number of columns that are as long as the picture is high.

@@ -126,13 +126,9 @@ class Network(nn.Module):
                 module.fold()
         content, names = io.BytesIO(), ["boxes", "look", "columns"] if self.general else ["boxes"]
         tile = torch.zeros(1, 1, card.height_px, card.tile_px)
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # the newer exporter needs a further package, and renames weights
-            torch.onnx.export(
-                *(self.cpu().eval(), (tile,), content),
-                **{"input_names": ["tile"], "output_names": names, "opset_version": 17, "dynamo": False},
-            )
+        with warnings.catch_warnings(action="ignore"):  # the newer exporter needs another package, and renames weights
+            options = {"input_names": ["tile"], "output_names": names, "opset_version": 17, "dynamo": False}
+            torch.onnx.export(self.cpu().eval(), (tile,), content, **options)
         model = onnx.load_from_string(content.getvalue())
         for tensor in model.graph.initializer:  # stored in 16 bits, which halves the file; run in 32
             name = tensor.name
