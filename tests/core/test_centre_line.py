@@ -69,3 +69,12 @@ def test_the_map_keeps_text_as_text():
     drawn.lines("track", [([50.9, 50.91], [4.5, 4.5], "<b>")], "red")
     (layer,) = drawn.chart()["data"]
     assert (layer["y"], layer["text"][0]) == ([0, pytest.approx(1.1125, abs=1e-3), None], "&lt;b&gt;")
+
+
+def test_positions_between_nodes_are_right_across_the_date_line():
+    along_m = np.arange(0, 400.0, 5)
+    line = CentreLine(Plane(-17, 179.999), along_m, np.column_stack([along_m, along_m / 2]))
+    wanted_m = np.arange(0, 390.0)
+    latitude, longitude = line.degrees_at(wanted_m)
+    assert longitude.min() < -179 < 179 < longitude.max() <= 180
+    assert np.abs(line.plane.metres(latitude, longitude) - line.points_at(wanted_m)).max() < 1e-3
