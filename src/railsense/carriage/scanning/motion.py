@@ -1,5 +1,6 @@
 """How far a train moves between the frames of a side-on video."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ MIN_STEP, MAX_HOLD = 3, 30  # working pixels, and the frames that may be spent w
 REST_SCORE = 0.12  # a step must agree better than this to be believed
 SURE_SCORE, FAIR_SCORE = 0.7, 0.3
 MAX_SWAY, EDGE_LEVELS = 8, 2  # working pixels from frame to frame; an edge that counts nearly in full
+SWAYS = 10  # the latest ones, which tell whether the camera shakes
 SLICES = 15  # of the frame, whose middle one shows whether the train has reached it
 WOBBLE, WOBBLE_STEPS = 1.5, 9  # working pixels that a step must exceed, and so must the mean of so many
 
@@ -83,15 +85,17 @@ def measure_travel(frames: Iterable[Pixels]) -> Travel:
 
 
 def _pairs(greys: Iterable[NDArray]) -> Iterator[_Pair]:
-    before, held_since = None, 0
+    before, held_since, sways = None, 0, deque[tuple[int, int]](maxlen=SWAYS)
     for number, grey in enumerate(greys):
         before = grey if before is None else before
         changed = _changed(grey, before)
         if changed.mean() < MIN_CHANGED:
             continue
-        down, right = _sway(grey, before)
+        sways.append(_sway(grey, before))
+        # A slow train that fills the frame looks like sway too, but only a camera goes to and fro.
+        down, right = sways[-1] if np.dot(sways, np.transpose(sways)).min() < 0 else (0, 0)
         weight = _changed_after_sway(grey, before, down, right) if down or right else changed
-        if weight.mean() < MIN_CHANGED:  # a train that creeps, and was taken for scenery, soon gets beyond MAX_SWAY
+        if weight.mean() < MIN_CHANGED:
             continue
         # Sway across the track is undone. Sway along it is part of the train's step past the middle.
         along_rows = _agreement(grey, np.roll(before, down, 0), weight)
