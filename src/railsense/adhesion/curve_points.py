@@ -1,6 +1,7 @@
 """The points of the creep curve that a wheel has lately visited, in constant memory."""
 
 import math
+from operator import attrgetter
 
 from railsense.core.samples import NS, WheelsetState
 
@@ -41,6 +42,9 @@ class CurvePoints:
 
     def clear(self) -> None:
         self.cells.clear()
+
+    def highest(self) -> Point:
+        return max(self.cells.values(), key=attrgetter("force"))
 
     def contradict(self, stamp_ns: int, force: float, slip_m_s: float) -> bool:
         """Whether this force takes far more slip, or far less, than it just did: the rail has changed."""

@@ -2,7 +2,6 @@
 
 import math
 from functools import cache
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -28,9 +27,10 @@ def level_of(log_height: Any) -> Any:
     return np.minimum(np.maximum((log_height - LOWEST) / STEP, 0), LEVELS - 1).astype(np.intp)
 
 
-def quantiles(weights: Any, shares: tuple[float, ...]) -> list[float]:
+def quantile(weights: Any, share: float) -> float:
+    """The height below which this share of the weight lies. There is a weight for each of LOG_HEIGHTS."""
     total = weights.cumsum()
-    return np.exp(LOG_HEIGHTS[total.searchsorted(np.multiply(shares, total[-1]))]).tolist()
+    return math.exp(LOG_HEIGHTS[total.searchsorted(share * total[-1])])
 
 
 @cache
@@ -57,7 +57,7 @@ class Posterior:
         yy = vv = vy = 0.0
         # Noise in slip becomes noise in force by the curve's slope. That is taken from the highest point: a point's
         # own slope would give most weight to those whose slip reads high, and straighten the curve.
-        top = max(wheel.points.cells.values(), key=attrgetter("force"))
+        top = wheel.points.highest()
         slope = top.force / max(top.slip_m_s, 0.02)
         for cell, point in wheel.points.cells.items():
             if point.changed:

@@ -57,8 +57,7 @@ def locomotive(bag: Path, tables: Path, simulation: Any) -> Iterator[Figure]:
     errors = np.abs(_numbers(valid, "mu_max") / true - 1)
     yield Figure("share of rows that are valid", len(valid) / len(rows), 0.5, 1)
     yield Figure("share with the lower bound too high", np.mean(_numbers(valid, "mu_max_low") > true), 0, 0.05)
-    too_low = (_numbers(valid, "mu_max_high") < true)[peak_seen]
-    yield Figure("share with the upper bound too low at the peak", np.mean(too_low), 0, 0.05)
+    yield Figure("share with the upper bound too low", np.mean(_numbers(valid, "mu_max_high") < true), 0, 0.05)
     yield Figure("median error of mu_max at the peak", np.median(errors[peak_seen]), 0, 0.06)
     yield Figure("error of distance, m", abs(float(rows[-1]["distance_m"]) - truth.samples[-1].distance_m), 0, 1.5)
 
