@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from railsense.adhesion.observer import WheelsetObserver
+from railsense.adhesion.observer.stage import WheelsetObserver
 from railsense.core.config import Config, load_config
 from railsense.core.samples import NS, AxleSample, SimTruth, SpeedSample, WheelCalibration, WheelsetState
 from runs import COAST, column, drive, only, pull, simulate

@@ -1,1 +1,1 @@
-"""From axle signals to the adhesion in use and the adhesion available."""
+"""Maximum adhesion: `observer` feeds `evidence`, and `fusion` has `bayes` or `fuzzy` judge that with the camera."""

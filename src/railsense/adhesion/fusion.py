@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from railsense.adhesion.bayes.estimator import BayesEstimator
-from railsense.adhesion.evidence import LOW_ADHESION, Evidence, is_plausible
+from railsense.adhesion.evidence.peaks import LOW_ADHESION
+from railsense.adhesion.evidence.wheel import Evidence, is_plausible
 from railsense.adhesion.fuzzy.estimator import FuzzyEstimator
 from railsense.adhesion.lookout import Lookout
-from railsense.adhesion.observer import STRAY_STAMP
+from railsense.adhesion.observer.stage import STRAY_STAMP
 from railsense.core.config import Config
 from railsense.core.samples import (
     LONG_AGO_NS,

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from railsense.adhesion.bayes.estimator import PEAK_SEEN
-from railsense.adhesion.evidence import CLEAR_NS, CUT, TOO_FAST
+from railsense.adhesion.evidence.wheel import CLEAR_NS, CUT, TOO_FAST
 from railsense.adhesion.fit import MIN_POINTS, Points, levels_off
 from railsense.core.config import Config
 from railsense.core.errors import InputError

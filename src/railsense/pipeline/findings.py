@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from railsense.adhesion.axle import SMALL_TORQUE
+from railsense.adhesion.observer.axle import SMALL_TORQUE
 from railsense.core.samples import NS, RailPatch, WheelsetState
 from railsense.messages import topics
 from railsense.messages.topics import BY_SAMPLE, Topic

@@ -9,8 +9,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from railsense.adhesion.evidence.measured_rail import MAX_SPAN_M, MeasuredRail
 from railsense.adhesion.lookout import MAX_DELAY_S
-from railsense.adhesion.measured_rail import MAX_SPAN_M, MeasuredRail
 from railsense.core.config import Config
 from railsense.core.contact import MAX_MU
 from railsense.core.errors import InputError

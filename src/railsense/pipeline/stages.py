@@ -43,7 +43,7 @@ CLASSIFIER = StageSpec(
 )
 OBSERVER = StageSpec(
     "wheelset_observer",
-    "railsense.adhesion.observer:WheelsetObserver",
+    "railsense.adhesion.observer.stage:WheelsetObserver",
     (topics.CALIBRATION, topics.STATUS, topics.GNSS, topics.SPEED, topics.AXLES),
     (topics.WHEELSET,),
     ("vehicle", "observer"),

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import cast
 
-from railsense.adhesion.observer import WheelsetObserver
+from railsense.adhesion.observer.stage import WheelsetObserver
 from railsense.core.errors import InputError
 from railsense.core.samples import WheelCalibration
 from railsense.messages.topics import CALIBRATION

@@ -8,7 +8,7 @@ import numpy as np
 from railsense.adhesion.bayes import camera
 from railsense.adhesion.bayes.bank import bank
 from railsense.adhesion.bayes.posterior import Posterior, prior_heights, quantile
-from railsense.adhesion.evidence import Evidence
+from railsense.adhesion.evidence.wheel import Evidence
 from railsense.adhesion.lookout import typical
 from railsense.adhesion.verdict import Verdict
 from railsense.core.contact import MAX_MU
@@ -65,16 +65,16 @@ class BayesEstimator:
             self._fitted_ns = LONG_AGO_NS
             return self._without_wheel(wheel.lack or "slipping", trusted)
 
-        news_ns = max(wheel.peak_ns, wheel.points.since_ns, self._label_ns)
+        news_ns = max(wheel.peaks.stamp_ns, wheel.points.since_ns, self._label_ns)
         if now_ns - self._fitted_ns >= (HURRIED_NS if news_ns > self._fitted_ns else REFRESH_NS):
             self._refit(wheel, trusted)
         mu_max, high, peak_creep_m_s, may_climb = self._fit
         # What the wheel remembers is of other rail, once the camera has seen a worse surface begin.
-        low = wheel.low_now if wheel.held_ns < self._worse_ns else wheel.low
+        low = wheel.low_now if wheel.held.stamp_ns < self._worse_ns else wheel.low
         mu_max = max(mu_max, low, 0.99 * wheel.force)
         reason = PEAK_SEEN
         if not wheel.peak_seen:
-            reason, high = "extrapolated", max(high, min(may_climb * max(wheel.held, wheel.force), MAX_MU))
+            reason, high = "extrapolated", max(high, min(may_climb * max(wheel.held.force, wheel.force), MAX_MU))
         return Verdict(True, reason, mu_max, low, max(high, (1 + GAIN_MARGIN) * mu_max), peak_creep_m_s)
 
     def _relabel(self, now_ns: int, seen: SurfaceCondition | None) -> None:
@@ -110,14 +110,14 @@ class BayesEstimator:
                 weights, cautious = weights * by_camera, cautious * by_camera
         mu_max, upper = quantile(np.bincount(levels, weights), LEAN), quantile(np.bincount(levels, cautious), UPPER)
         peak_creep_m_s = float(weights @ bank().peak_slip_m_s / weights.sum())
-        if wheel.peak_seen and wheel.peak_ns >= self._label_ns:
-            mu_max = max(mu_max, wheel.peak)
-        extrapolated = max(mu_max - max(wheel.held, wheel.force), 0.0) / mu_max
-        doubts = [max(upper / mu_max - 1, 0.0), GAIN_MARGIN, SCATTER_MARGIN * wheel.scatter]
+        if wheel.peak_seen and wheel.peaks.stamp_ns >= self._label_ns:
+            mu_max = max(mu_max, wheel.peaks.height)
+        extrapolated = max(mu_max - max(wheel.held.force, wheel.force), 0.0) / mu_max
+        doubts = [max(upper / mu_max - 1, 0.0), GAIN_MARGIN, SCATTER_MARGIN * wheel.peaks.scatter]
         if not wheel.peak_seen:
             doubts.append(UNSEEN_MARGIN + EXTRAPOLATION_MARGIN * extrapolated)
         if wheel.speed_derived:  # the slip is then too uncertain to extrapolate by
-            mu_max = max(mu_max, wheel.held)
+            mu_max = max(mu_max, wheel.held.force)
             doubts.append(2 * UNSEEN_MARGIN if wheel.peak_seen else MAX_MU / mu_max)
         high = min(mu_max * (1 + math.hypot(*doubts)), MAX_MU)
         slip_to_go = min(max(1 - wheel.points.highest().slip_m_s / LATEST_PEAK_M_S, 0.0), 1.0)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from railsense.adhesion.bayes.bank import SIZE, bank
-from railsense.adhesion.curve_points import CELLS
-from railsense.adhesion.evidence import Evidence
+from railsense.adhesion.evidence.curve_points import CELLS
+from railsense.adhesion.evidence.wheel import Evidence
 
 LOWEST, STEP, LEVELS = math.log(0.01), 0.005, 880
 LOG_HEIGHTS = LOWEST + STEP * (np.arange(LEVELS) + 0.5)  # up to 0.8
@@ -68,7 +68,7 @@ class Posterior:
             noise = min(abs(point.offset_m_s), MAX_SLIP_NOISE_M_S) * slope * (1.6 - 1.1 * force / top.force)
             relative = MISFIT**2 + (0.3 * DRIFT_PER_M * away_m) ** 2
             weight = min(point.seconds / 0.05, 1.0) / (force * force * relative + noise * noise + FORCE_SIGMA**2)
-            drift = max(DRIFT_NEAR, wheel.scatter / 2) * min(away_m / NEAR_M, 1.0) + DRIFT_PER_M * away_m
+            drift = max(DRIFT_NEAR, wheel.peaks.scatter / 2) * min(away_m / NEAR_M, 1.0) + DRIFT_PER_M * away_m
             drift = force * (drift + NEW_SURFACE_DRIFT * (point.stamp_ns < surface_since_ns))
             weighted[:, cell] = weight * force, weight * drift, weight
             yy, vv, vy = yy + weight * force * force, vv + weight * drift * drift, vy + weight * drift * force
@@ -87,7 +87,7 @@ class Posterior:
         log_weight = (np.log(fit_variance / variance) - surprise * surprise / variance) / 2
         log_weight -= (TAIL + len(wheel.points.cells)) / 2 * np.log1p(misfit / TAIL)
         log_height -= surprise * fit_variance / variance
-        if wheel.peak_seen and wheel.peak_ns >= surface_since_ns:
-            log_weight -= np.minimum((log_height - math.log(wheel.peak)) ** 2 / (2 * PEAK_SIGMA**2), 1e4)
+        if wheel.peak_seen and wheel.peaks.stamp_ns >= surface_since_ns:
+            log_weight -= np.minimum((log_height - math.log(wheel.peaks.height)) ** 2 / (2 * PEAK_SIGMA**2), 1e4)
         weights = np.exp(np.maximum(log_weight - log_weight.max(), -60))
         return weights, level_of(log_height)

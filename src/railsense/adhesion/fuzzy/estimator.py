@@ -1,6 +1,7 @@
 """The paper's estimate, and where it does not apply."""
 
-from railsense.adhesion.evidence import LOW_ADHESION, Evidence
+from railsense.adhesion.evidence.peaks import LOW_ADHESION
+from railsense.adhesion.evidence.wheel import Evidence
 from railsense.adhesion.fuzzy import table
 from railsense.adhesion.verdict import Verdict
 from railsense.core.contact import KM_H, STANDARD_RAILS, exponential, exponential_peak

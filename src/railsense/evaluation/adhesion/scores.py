@@ -11,7 +11,7 @@ import numpy as np
 import typer
 
 from railsense.adhesion.fusion import AdhesionFusion
-from railsense.adhesion.observer import WheelsetObserver
+from railsense.adhesion.observer.stage import WheelsetObserver
 from railsense.core import samples
 from railsense.core.config import Config
 from railsense.core.samples import NS, UNDER_WHEEL, SimTruth, SurfaceCondition

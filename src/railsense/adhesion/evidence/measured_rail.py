@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from railsense.adhesion.evidence import Evidence
+from railsense.adhesion.evidence.wheel import Evidence
 from railsense.core.config import VehicleConfig
 from railsense.core.samples import LONG_AGO_NS, WheelsetState
 
@@ -31,11 +31,11 @@ class MeasuredRail:
         if not state.axles or state.axles[0].fault:
             return None
         wheel.update(state, state.axles[0])
-        if wheel.peak_ns == state.stamp_ns:
-            self._peak, self._seen_ns = (state.distance_m, wheel.peak, wheel.points.since_ns), state.stamp_ns
-        if wheel.passing or self._seen_ns == LONG_AGO_NS:
+        if wheel.peaks.stamp_ns == state.stamp_ns:
+            self._peak, self._seen_ns = (state.distance_m, wheel.peaks.height, wheel.points.since_ns), state.stamp_ns
+        if wheel.peaks.passing or self._seen_ns == LONG_AGO_NS:
             return None
-        confirmed, self._seen_ns = wheel.peak_ns == self._seen_ns, LONG_AGO_NS
+        confirmed, self._seen_ns = wheel.peaks.stamp_ns == self._seen_ns, LONG_AGO_NS
         if not confirmed:  # it turned out to be a drop, or not the top
             return None
         (last_m, last_mu, last_ns), (place_m, mu_max, since_ns) = self._last, self._peak

@@ -2,9 +2,9 @@
 
 import math
 
-from railsense.adhesion.radius import COASTING_MU, WheelRadius
-from railsense.adhesion.repeats import Repeats
-from railsense.adhesion.speed import MAX_SPEED_M_S, GroundSpeed
+from railsense.adhesion.observer.radius import COASTING_MU, WheelRadius
+from railsense.adhesion.observer.repeats import Repeats
+from railsense.adhesion.observer.speed import MAX_SPEED_M_S, GroundSpeed
 from railsense.core.config import Config
 from railsense.core.contact import MAX_MU
 from railsense.core.samples import LONG_AGO_NS, NS, AxleState

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from railsense.adhesion.repeats import Repeats
+from railsense.adhesion.observer.repeats import Repeats
 from railsense.core.config import Config
 from railsense.core.samples import LONG_AGO_NS, NS, GnssFix, SpeedSample
 from railsense.core.track import separation_m

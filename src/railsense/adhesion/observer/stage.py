@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from railsense.adhesion.axle import AxleObserver
-from railsense.adhesion.joints import Joints
-from railsense.adhesion.speed import GroundSpeed
-from railsense.adhesion.stamps import Stamps
+from railsense.adhesion.observer.axle import AxleObserver
+from railsense.adhesion.observer.joints import Joints
+from railsense.adhesion.observer.speed import GroundSpeed
+from railsense.adhesion.observer.stamps import Stamps
 from railsense.core.config import Config
 from railsense.core.config.vehicle import MAX_AXLES
 from railsense.core.samples import (
