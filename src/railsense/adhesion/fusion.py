@@ -8,7 +8,7 @@ from railsense.adhesion.bayes.estimator import BayesEstimator
 from railsense.adhesion.evidence.peaks import LOW_ADHESION
 from railsense.adhesion.evidence.wheel import Evidence, is_plausible
 from railsense.adhesion.fuzzy.estimator import FuzzyEstimator
-from railsense.adhesion.lookout import Lookout
+from railsense.adhesion.lookout import MOVING_M_S, Lookout
 from railsense.adhesion.observer.stage import STRAY_STAMP
 from railsense.core.config import Config
 from railsense.core.samples import (
@@ -117,7 +117,7 @@ class AdhesionFusion(Stage):
             total_n += effort_n
             label, used = seen.label if seen else UNKNOWN, abs(axle.mu) / verdict.mu_max
             axles.append(AxleAdhesion(axle.mu, axle.creep_m_s, *verdict, used, effort_n, label, axle.sampled))
-        leading = len(axles) - 1 if state.speed_m_s < -0.1 else 0
+        leading = len(axles) - 1 if state.speed_m_s < -MOVING_M_S else 0
         lead = axles[leading]
         traction_n, braking_n = self._config.vehicle.effort_limits_n(state.speed_m_s)
         estimate = AdhesionEstimate(

@@ -2,12 +2,13 @@
 
 import math
 
+from railsense.adhesion.viewpoint import Viewpoint
 from railsense.core.config import Config
 from railsense.core.contact import TYPICAL_MU_MAX
 from railsense.core.samples import NS, UNDER_WHEEL, UNKNOWN, SurfaceAhead, SurfaceCondition, WheelsetState
-from railsense.core.track import Strip, Trail
+from railsense.core.track import Strip
 
-MAX_DELAY_S = 1.0  # a picture that is stamped older than this comes from another clock
+MOVING_M_S = 0.1
 LIFETIME_S = 900.0  # of what was seen, during a stop
 UNDER_WHEEL_LIFETIME_NS = NS + NS // 2
 
@@ -28,31 +29,28 @@ def typical(seen: SurfaceCondition | None) -> float:
 class Lookout:
     def __init__(self, config: Config) -> None:
         self._lookahead_m = config.camera.lookahead_m
-        self._latency_ns = round(config.adhesion.camera_latency_s * NS)
-        self._span_s = MAX_DELAY_S + config.adhesion.camera_latency_s
         self._rear_m = max(config.vehicle.axle_positions_m)
-        self._trail = Trail(self._span_s)
+        self._viewpoint = Viewpoint(config)
         self._strip: Strip[SurfaceCondition] = Strip(LIFETIME_S)
         self._under_wheel: SurfaceCondition | None = None
         self._now = WheelsetState(0, (), 0.0, 0.0)
         self.skew_s = 0.0  # of the camera's clock, when that kept the last picture from being placed
 
     def move(self, state: WheelsetState) -> None:
-        if not 0 < state.stamp_ns - self._now.stamp_ns < 2 * NS:  # the odometry has a hole
-            self._trail, self._strip = Trail(self._span_s), Strip(LIFETIME_S)
+        if not self._viewpoint.move(state):
+            self._strip = Strip(LIFETIME_S)
         self._now = state
-        self._trail.add(state.stamp_ns, state.distance_m, state.speed_m_s)
 
     def see(self, seen: SurfaceCondition) -> None:
         if seen.frame_id == UNDER_WHEEL:
             self._under_wheel = seen
             return
-        distance_m = self._trail.distance_at(seen.stamp_ns - self._latency_ns)
-        if distance_m is None:
+        place_m = self._viewpoint.place_m(seen.stamp_ns)
+        if place_m is None:
             self.skew_s = (seen.stamp_ns - self._now.stamp_ns) / NS if self._now.axles else 0.0
         else:
             self.skew_s = 0.0
-            self._strip.put(seen.stamp_ns, distance_m + self._lookahead_m, seen)
+            self._strip.put(seen.stamp_ns, place_m, seen)
 
     def under(self, behind_m: float) -> SurfaceCondition | None:
         """What was seen of the rail that is now this far behind the first axle."""
@@ -64,7 +62,7 @@ class Lookout:
     def ahead(self, stamp_ns: int) -> SurfaceAhead:
         """The nearest of the most slippery rail that the camera has seen and the leading axle has not reached."""
         speed_m_s = self._now.speed_m_s
-        direction, start_m = (-1, self._rear_m) if speed_m_s < -0.1 else (1, 0.0)
+        direction, start_m = (-1, self._rear_m) if speed_m_s < -MOVING_M_S else (1, 0.0)
         reach_m = direction * (self._lookahead_m + start_m)
         label, to_go_m, worst = UNKNOWN, math.nan, math.inf
         for cell in range(1, math.ceil(reach_m / Strip.CELL_M) + 2 if reach_m > 0 else 0):
@@ -73,5 +71,5 @@ class Lookout:
                 label, to_go_m, worst = seen.label, cell * Strip.CELL_M, usual
         here = typical(self.under(start_m))
         warning = worst < (TYPICAL_MU_MAX["wet"] * 1.01 if math.isnan(here) else here)
-        time_s = to_go_m / abs(speed_m_s) if abs(speed_m_s) > 0.1 else to_go_m * math.inf
+        time_s = to_go_m / abs(speed_m_s) if abs(speed_m_s) > MOVING_M_S else to_go_m * math.inf
         return SurfaceAhead(stamp_ns, label, to_go_m, time_s, warning)

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from railsense.adhesion.observer.axle import SMALL_TORQUE
+from railsense.adhesion.viewpoint import MAX_AHEAD_NS, MAX_BEHIND_NS
 from railsense.core.samples import NS, RailPatch, WheelsetState
 from railsense.messages import topics
 from railsense.messages.topics import BY_SAMPLE, Topic
 
-# Against the axles' stamps. Beyond these, a picture cannot be placed along the track.
-MAX_AHEAD_NS, MAX_BEHIND_NS = NS // 2, NS + NS // 2
 SKEWED_SAMPLES = 5  # in a row; fewer are strays
 NOTABLE_SHARE = 0.05
 MAX_CAUSES = 50

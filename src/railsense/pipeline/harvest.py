@@ -10,14 +10,14 @@ from statistics import median
 from typing import Any
 
 from railsense.adhesion.evidence.measured_rail import MAX_SPAN_M, MeasuredRail
-from railsense.adhesion.lookout import MAX_DELAY_S
+from railsense.adhesion.observer.stage import STRAY_STAMP
+from railsense.adhesion.viewpoint import Viewpoint
 from railsense.core.config import Config
 from railsense.core.contact import MAX_MU
 from railsense.core.errors import InputError
 from railsense.core.files import atomic
 from railsense.core.notice import Progress
-from railsense.core.samples import NS, RailPatch, SimTruth, WheelsetState
-from railsense.core.track import Trail
+from railsense.core.samples import RailPatch, SimTruth, WheelsetState
 from railsense.pipeline.replay import Run, replay
 from railsense.pipeline.stages import INGEST, OBSERVER
 from railsense.recordings.images.pictures import write_png
@@ -33,21 +33,18 @@ def band_of(mu_max: float) -> str:
 
 
 def labelled_patches(samples: Iterable[Any], config: Config) -> Iterator[tuple[RailPatch, float]]:
-    latency_s, lookahead_m = config.adhesion.camera_latency_s, config.camera.lookahead_m
-    rail, trail = MeasuredRail(config.vehicle), Trail(MAX_DELAY_S + latency_s)
-    waiting: deque[tuple[float, RailPatch]] = deque(maxlen=round((2 * MAX_SPAN_M + abs(lookahead_m)) / SPACING_M))
-    last_ns = 0
+    """Each patch waits, with its place, until the first axle has measured the rail there."""
+    rail, viewpoint = MeasuredRail(config.vehicle), Viewpoint(config)
+    reach_m = 2 * MAX_SPAN_M + abs(config.camera.lookahead_m)
+    waiting: deque[tuple[float, RailPatch]] = deque(maxlen=round(reach_m / SPACING_M))
     for sample in samples:
         if type(sample) is RailPatch and not sample.reason:
-            distance_m = trail.distance_at(sample.stamp_ns - round(latency_s * NS))
-            if distance_m is not None and (not waiting or abs(distance_m + lookahead_m - waiting[-1][0]) >= SPACING_M):
-                waiting.append((distance_m + lookahead_m, sample))
-        elif type(sample) is WheelsetState:
-            if abs(sample.stamp_ns - last_ns) > NS:  # the odometry has a hole
-                trail = Trail(MAX_DELAY_S + latency_s)
+            place_m = viewpoint.place_m(sample.stamp_ns)
+            if place_m is not None and (not waiting or abs(place_m - waiting[-1][0]) >= SPACING_M):
+                waiting.append((place_m, sample))
+        elif type(sample) is WheelsetState and sample.axles[0].fault != STRAY_STAMP:
+            if not viewpoint.move(sample):
                 waiting.clear()
-            last_ns = sample.stamp_ns
-            trail.add(sample.stamp_ns, sample.distance_m, sample.speed_m_s)
             if measured := rail.update(sample):
                 for _ in range(len(waiting)):
                     place_m, patch = waiting.popleft()

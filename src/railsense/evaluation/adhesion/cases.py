@@ -9,6 +9,7 @@ from railsense.sim.locomotive.scenario import Scenario
 
 SURFACES = ("dry", "wet", "snow", "oil")
 CAMERAS = ("right", "wrong", "absent")
+FAMILIES = ("paper", "polach", "magic")
 
 
 class Trial(NamedTuple):
@@ -57,7 +58,7 @@ def _mixed(seed: int, **changes: Any) -> Trial:
         action = rng.choice(["traction", "traction", "brake", "coast"])
         share = rng.choice([rng.uniform(0.2, 0.95), 1.3])
         steps.append({"seconds": rng.uniform(4, 14), "action": action, "share_of_peak": share})
-    values: dict[str, Any] = {"driver": steps, "curves": ("paper", "polach", "magic")[seed // 12 % 3], **changes}
+    values: dict[str, Any] = {"driver": steps, "curves": FAMILIES[seed // 12 % 3], **changes}
     return _trial(seed, STEADY, cameras=CAMERAS, **values)
 
 
@@ -70,8 +71,17 @@ def _patchwork(seed: int) -> Trial:
 def _drop(seed: int) -> Trial:
     at_s, speed_m_s = np.random.default_rng([seed, 4]).uniform([16, 10], [24, 22])
     route = [{"length_m": at_s * speed_m_s, "surface": "dry"}, {"length_m": 1, "surface": "oil"}]
-    curves = ("paper", "polach", "magic")[seed % 3]
+    curves = FAMILIES[seed % 3]
     return _trial(seed, (PROBING, STEADY)[seed % 2], cameras=("dry",), route=route, speed_m_s=speed_m_s, curves=curves)
+
+
+def _swinging(seed: int) -> Trial:
+    """The demand is a sine that stays below the peak."""
+    mean, swing, period_s = np.random.default_rng([seed, 5]).uniform([0.45, 0.1, 8], [0.6, 0.3, 20])
+    shares = mean + swing * np.sin(2 * np.pi * np.arange(0, 40, 0.25) / period_s)
+    driver = [{"seconds": 2}, *({"seconds": 0.25, "action": "traction", "share_of_peak": share} for share in shares)]
+    curves, sensors = FAMILIES[seed // 12 % 3], {"axle_rate_hz": 20, "speed_rate_hz": 20}
+    return _trial(seed, STEADY, cameras=CAMERAS, driver=driver, curves=curves, sensors=sensors)
 
 
 CASES: dict[str, Callable[[int], Trial]] = {
@@ -87,9 +97,8 @@ CASES: dict[str, Callable[[int], Trial]] = {
     ),
     "Steady: Polach's curves": lambda seed: _trial(seed, STEADY, curves="polach"),
     "Steady: curves in no bank": lambda seed: _trial(seed, STEADY, curves="magic"),
-    "Gentle, 30-50 %, any camera": lambda seed: _trial(
-        seed, GENTLE, cameras=CAMERAS, curves=("paper", "polach", "magic")[seed // 12 % 3]
-    ),
+    "Gentle, 30-50 %, any camera": lambda seed: _trial(seed, GENTLE, cameras=CAMERAS, curves=FAMILIES[seed // 12 % 3]),
+    "A sine at 15-90 %, signals at 20 Hz, any camera and curve": _swinging,
     "Any driver, camera and curve": _mixed,
     "The same, wheels worn up to 6 %": lambda seed: _mixed(seed, wheel_wear=0.06),
     "The same, adhesion varying 5 %": lambda seed: _mixed(seed, variation=0.05),

@@ -60,7 +60,9 @@ def trace(stream: Iterable[Any], config: Config, methods: Sequence[str] = METHOD
             continue
         for given in [sample] if type(sample) is SurfaceCondition else observer.push(sample):
             for method, fusion in fusions.items():
-                for result in fusion.push(given):
+                # Only `bayes` is scored on its alarms, which come from every axle.
+                whole = method == "bayes" or type(given) is SurfaceCondition
+                for result in fusion.push(given if whole else given._replace(axles=given.axles[:1])):
                     if type(result) is samples.AdhesionEstimate:
                         axle = result.axles[0]
                         estimate = (axle.mu_max if axle.valid else math.nan, axle.mu_max_low, axle.mu_max_high)
@@ -88,6 +90,7 @@ def score(traces: dict[str, Trace]) -> dict[str, float]:
         "width": _mean(((run.high - run.low) / run.truth)[valid]),
         "inside": _mean(((run.low <= run.truth) & (run.truth <= run.high))[valid]),
         "low above truth": _mean((run.low > run.truth)[late]),
+        "high below truth": _mean((run.high < run.truth)[np.isfinite(run.mu_max)]),  # the first climb included
         "low / truth": _mean((run.low / run.truth)[valid]),
     }
     changes = np.flatnonzero(np.abs(np.diff(np.log(run.truth))) > 0.05)
@@ -106,7 +109,8 @@ def score_trial(case: str, seed: int, config: Config, methods: Sequence[str] = M
     return score(trace(simulate(CASES[case](seed), config), config, methods))
 
 
-COLUMNS = (*METHODS, "running maximum", "valid", "width", "inside", "low above truth", "low / truth")
+BOUNDS = ("width", "inside", "low above truth", "high below truth", "low / truth")
+COLUMNS = (*METHODS, "running maximum", "valid", *BOUNDS)
 
 
 def row(name: str, runs: Sequence[dict[str, float]]) -> str:
@@ -124,10 +128,10 @@ def row(name: str, runs: Sequence[dict[str, float]]) -> str:
 def main(
     logs: Annotated[list[Path] | None, typer.Argument(help="Axle logs with a true_mu_max column.")] = None,
     seeds: int = 36,
-    first_seed: int = 9600,
+    first_seed: int = 10_008,
     workers: int = 2,
 ) -> None:
-    """Print one table, in %. The estimator was tuned on seeds below 8000."""
+    """Print one table, in %. The estimator was tuned on seeds below 10 000."""
     config = Config()
     print(f"| Case | {' | '.join(COLUMNS)} | alarms |\n|---{'|--:' * len(COLUMNS)}|---|")
     with ProcessPoolExecutor(workers) as pool:

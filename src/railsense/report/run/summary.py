@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import cv2
 
+from railsense.adhesion.viewpoint import Viewpoint
 from railsense.core import samples
 from railsense.core.config import Config
 from railsense.core.errors import InputError
@@ -18,7 +19,8 @@ from railsense.report.run.others import Others
 MAX_POINTS = 4000
 MAX_EVENTS = 100  # of alarms, and of slips and slides
 MAX_LABELS = 20
-STILL_SPACING_M = 1.0
+STILLS_KEPT, STILL_SPACING_M = 16, 1.0
+STILL_NEAR_M = 10.0  # a frame further from an event does not show it
 STILL_WIDTH_PX = 400
 
 
@@ -50,13 +52,13 @@ class RunSummary:
         self.first_ns: int | None = None
         self.last_ns = 0
         self.simulated = self.model_simulated = False
-        self._distance_m = math.nan
+        self._distance_m, self._viewpoint = math.nan, Viewpoint(config)
         self._truths: deque[samples.SimTruth] = deque(maxlen=500)
         self._unlabelled: deque[samples.RailPatch] = deque(maxlen=30)
         # Enough frames to reach from the camera's view back to the last axle.
         reach_m = abs(config.camera.lookahead_m) + max(config.vehicle.axle_positions_m) + 6
-        self._spacing_m = max(STILL_SPACING_M, reach_m / 16)
-        self._frames: deque[tuple[float, Any]] = deque(maxlen=16)
+        self._spacing_m = max(STILL_SPACING_M, reach_m / STILLS_KEPT)
+        self._frames: deque[tuple[float, Any]] = deque(maxlen=STILLS_KEPT)
 
     def add(self, sample: Any) -> None:
         kind = type(sample)
@@ -70,8 +72,8 @@ class RunSummary:
         elif kind is samples.RailPatch:
             self._unlabelled.append(sample)
         elif kind is samples.Frame or kind is samples.CompressedFrame:
-            place_m = self._distance_m + self.config.camera.lookahead_m
-            if math.isfinite(place_m) and (not self._frames or abs(place_m - self._frames[-1][0]) >= self._spacing_m):
+            place_m = self._viewpoint.place_m(sample.stamp_ns)
+            if place_m is not None and (not self._frames or abs(place_m - self._frames[-1][0]) >= self._spacing_m):
                 self._frames.append((place_m, sample))
         elif kind in Others.KINDS:
             self._span(sample.stamp_ns)
@@ -92,6 +94,7 @@ class RunSummary:
             truth = self._truths.popleft().mu_max[0]
         step_m, self._distance_m = abs(estimate.distance_m - self._distance_m), estimate.distance_m
         if math.isfinite(step_m):
+            self._viewpoint.move(estimate)
             self.travelled_m += step_m
             self.evidence_m += step_m * axle.valid
         self.reasons[axle.reason, axle.valid] += 1
@@ -117,7 +120,7 @@ class RunSummary:
     def _still(self, place_m: float) -> Pixels | None:
         """The frame that shows the place of an event, which the camera passed a moment before the wheel."""
         at_m, frame = min(self._frames, key=lambda entry: abs(entry[0] - place_m), default=(math.inf, None))
-        if frame is None or abs(at_m - place_m) > 10:
+        if frame is None or abs(at_m - place_m) > STILL_NEAR_M:
             return None
         try:
             pixels = view_frame(frame).whole()
