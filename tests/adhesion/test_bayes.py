@@ -58,8 +58,15 @@ def test_steady_traction_is_extrapolated(case, limit, runs):
 
 
 @pytest.mark.parametrize("case", ["worn", "same, adhesion varying", "leaf film", "new surface", "dragging"])
-def test_the_lower_bound_holds(case):
-    assert np.mean(scores(case, range(2000, 2036, 5))["low above truth"]) < 0.05
+def test_the_bounds_hold(case):
+    found = scores(case, range(2000, 2036, 5))
+    assert np.mean(found["low above truth"]) < 0.05
+    assert case == "dragging" or np.nanmean(found["high below truth"]) < 0.05
+
+
+def test_the_knee_of_a_wet_curve_is_not_taken_for_its_top():
+    run = drive(simulate(COAST, pull(1.3), curves="polach", speed_m_s=20, seconds=8))
+    assert np.mean(against_truth(run, 3, "mu_max_high") < 1) < 0.05
 
 
 def test_a_drop_is_caught_with_the_camera_stuck_on_dry():

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from railsense.adhesion.fuzzy import table
 from railsense.adhesion.fuzzy.rules import Controllers
+from railsense.core.contact import MAX_MU
 from railsense.core.samples import NS, UNDER_WHEEL, AdhesionEstimate, SurfaceCondition
 from runs import COAST, ONE_AXLE, against_truth, column, drive, only, pull, simulate
 
@@ -18,7 +19,7 @@ def labelled(samples, label, method="fuzzy-vision"):
 
 
 @settings(max_examples=200)
-@given(st.floats(0, 4) | st.floats(0, table.MAX_CREEP_KM_H), st.floats(0.1, 0.32) | st.floats(0, table.MAX_MU))
+@given(st.floats(0, 4) | st.floats(0, table.MAX_CREEP_KM_H), st.floats(0.1, 0.32) | st.floats(0, MAX_MU))
 def test_the_table_is_scikit_fuzzy_within_0_002(creep_km_h, mu):
     for surface, expected in CONTROLLERS.mu_max(creep_km_h, mu).items():
         assert table.mu_max(creep_km_h, mu, surface) == pytest.approx(expected, abs=0.002)

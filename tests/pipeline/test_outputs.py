@@ -45,6 +45,8 @@ def test_a_second_replay_replaces_its_own_bag_and_nothing_else(railsense, tmp_pa
     bag = write_bag(tmp_path / "bag", simulate(COAST, seconds=0.3))
     assert [railsense("replay", bag, "-o", bag).status for _ in range(2)] == [0, 0]
     assert "overwrite the input" in railsense("adhesion", "estimate", bag, "-o", bag / "bag.mcap").err
+    (config := tmp_path / "config.yaml").write_text("version: 1")
+    assert "overwrite the input" in railsense("adhesion", "estimate", bag, "--config", config, "-o", config).err
     (bag / "results_bag/notes.txt").write_text("mine")
     before = contents(bag)
     assert "move it, or give --no-bag" in railsense("replay", bag, "-o", bag).err

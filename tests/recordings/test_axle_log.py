@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
-from railsense.core.samples import NS, AxleSample, SimTruth, SpeedSample, VehicleStatus
+from railsense.core.samples import NS, AxleSample, SimTruth, SpeedSample, SurfaceCondition, VehicleStatus
 from railsense.recordings.axle_log import AxleLog
 from railsense.recordings.results import seconds, text_cell
 from runs import only
@@ -31,6 +31,12 @@ def read(tmp_path_factory):
 
 def table(header, row):
     return "\n".join([header, *(",".join(map(str, row(step))) for step in range(10))])
+
+
+def test_a_row_for_other_signals_does_not_hide_the_axles_surface(read):
+    samples = read(f"{HEADER},axle,surface\n0,,15,,,\n0,24,,2e4,a,wet\n0,24,,2e4,b,dry\n")
+    assert [each.label for each in only(SurfaceCondition, samples)] == ["wet"]
+    assert only(AxleSample, samples) == [AxleSample(0, [24, 24], [2e4, 2e4])]
 
 
 def test_a_clean_log(read):

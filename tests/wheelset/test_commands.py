@@ -145,6 +145,11 @@ def test_the_input_is_never_overwritten(railsense, table, command):
     assert railsense("wheelset", command, table, "-o", table).status == 2 and table.read_bytes() == before
 
 
+@pytest.mark.parametrize(("options", "load"), [((), "assume 15 t"), (("--config", "hxd1"), "assume 23 t")])
+def test_classify_says_which_load_it_assumed(railsense, table, tmp_path, options, load):
+    assert load in railsense("wheelset", "classify", table, "-o", tmp_path / "out.csv", *options).err
+
+
 def test_a_table_is_no_model(railsense, table, tmp_path):
     outcome = railsense("wheelset", "classify", table, "--model", table, "-o", tmp_path / "out.csv")
     assert outcome.status == 2 and "not a model" in outcome.err

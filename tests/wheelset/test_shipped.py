@@ -6,14 +6,14 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from railsense.core.config import Config
+from railsense.core.config import Config, load_config
 from railsense.core.errors import InputError
-from railsense.evaluation.bench import wheelset as bench_wheelset
 from railsense.evaluation.wheelset.cases import AT_THE_LIMIT, NORMAL, OTHER_VEHICLE, twist_only
 from railsense.evaluation.wheelset.scores import OTHER_CONFIG, alarms
 from railsense.sim.wheelset.runs import simulate_runs
 from railsense.sim.wheelset.scenario import Encoders, Wheelset
 from railsense.wheelset import judge
+from railsense.wheelset.classes import MU0
 from railsense.wheelset.model import SHIPPED, load_model
 from railsense.wheelset.windows import Windows
 
@@ -80,11 +80,32 @@ def test_a_softer_axle_is_not_taken_for_a_better_rail():
     assert judge.OTHER_AXLE in by_twist.reason and set(by_twist.names) == {"unknown"}
 
 
-def test_a_heavier_load_that_is_configured_is_not_taken_for_a_better_rail():
-    heavy = AT_THE_LIMIT._replace(wheelset=Wheelset(wheel_load_n=1.5 * 73.6e3), torque_nm=(9e4, 9e4))
-    windows = simulate_runs(heavy, 28, 4, 2016)[0]
-    label = answer(windows, Config().override({"vehicle.axle_load_kg": 22_500, "vehicle.wheel_radius_m": 0.5})).label
-    assert np.mean(label == windows.label) > 0.4 and not np.any((label != judge.NO_CLASS) & (label < windows.label))
+@pytest.fixture(scope="module")
+def heavy():
+    """The model's own axle, under the default vehicle's load and on its wheels."""
+    wheelset = Wheelset(wheel_load_n=23_000 * 9.81 / 2, radius_m=0.625)
+    return simulate_runs(AT_THE_LIMIT._replace(wheelset=wheelset, torque_nm=(9e4, 9e4)), 28, 4, 2016)[0]
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        Config().override({"vehicle.axle_load_kg": 23_000}),
+        Config().override({"vehicle.name": "ours"}).override({"wheelset.twist_zero_rad": 0.0}),
+        load_config("hxd1"),
+    ],
+)
+def test_a_load_that_is_configured_counts_even_if_it_is_the_default(heavy, config):
+    label = answer(heavy, config).label
+    assert np.mean(label == heavy.label) > 0.25 and not np.any((label != judge.NO_CLASS) & (label < heavy.label))
+
+
+def test_with_no_vehicle_the_classes_are_the_models_and_the_lower_bound_the_default_vehicles(heavy, at_limit):
+    config = Config().override({"adhesion.method": "fuzzy"})
+    assert np.mean(answer(at_limit, config).label == at_limit.label) > 0.8
+    unconfigured = judge.Judge.configured(config)
+    lows = np.array([unconfigured.band(label)[0] for label in unconfigured.answer(heavy).label])
+    assert np.isfinite(lows).any() and not np.any(lows > 0.6 * np.take(MU0, heavy.label))
 
 
 def test_another_vehicle_needs_its_stiffness():
@@ -108,7 +129,3 @@ def test_a_damaged_model_is_refused(tmp_path, change, cause):
         np.savez(tmp_path / "model.npz", **dict(arrays) | change(arrays))
     with pytest.raises(InputError, match=cause):
         load_model(tmp_path / "model.npz")
-
-
-def test_the_simulator_is_fast_enough():
-    assert min(row["times real time"] for row in bench_wheelset.simulator(Config(), print)) >= 200

@@ -13,11 +13,12 @@ from railsense.cli.common import (
     MethodOption,
     TopicOption,
     configure,
+    new_app,
     progress,
     say,
 )
 
-app = typer.Typer(help="Estimate adhesion from an axle log.")
+app = new_app("Estimate adhesion from an axle log.")
 
 
 @app.command()
@@ -35,7 +36,8 @@ def estimate(
     from railsense.recordings.results import ADHESION
 
     settings = configure(config, method, column, topic)
-    keep_input(log, output)
+    for given in filter(None, (log, config)):
+        keep_input(given, output)
     with progress("Estimating") as advance, replay(log, settings, with_truth=False, stages=CAMERA_AND_AXLES) as run:
         write_tables(run, {ADHESION: output}, advance)
     print(output.resolve())
@@ -61,7 +63,8 @@ def fit(
 
     settings = configure(config, columns=column, topics=topic)
     output = output or Path(f"{source.stem}-fit.html")
-    keep_input(source, output)
+    for given in filter(None, (source, config)):
+        keep_input(given, output)
     with progress("Reading") as advance:
         curves = read_points(source, settings, speed, advance)
     with progress("Fitting") as advance:

@@ -84,9 +84,11 @@ def replay(
     config: ConfigOption = None,
 ) -> None:
     """Run the onboard stages on a recording; write tables, a report and a bag of the results."""
+    from railsense.messages import topics
     from railsense.pipeline import replay as pipeline
     from railsense.pipeline.compare import Comparison
     from railsense.pipeline.outputs import REPORT, RESULT_BAG, keep_input, tables_of, write_folder
+    from railsense.wheelset.classes import assumption
 
     settings = configure(config, method, column, topic).override({"fleet.map": hotspots and str(hotspots)})
     if len(video or ()) != len(video_start or ()):
@@ -100,6 +102,8 @@ def replay(
         for path in (source, *(video or ())):
             keep_input(path, *(output / name for name in (*tables, REPORT, *[RESULT_BAG] * with_bag)))
         report = write_folder(run, output, source.resolve().name, settings, advance, with_bag=with_bag)
+    if topics.CONDITION in run.results:
+        say(assumption(settings))
     print(report.resolve())
     if comparison:
         if differences := list(comparison.differences(tables)):

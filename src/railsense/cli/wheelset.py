@@ -68,6 +68,7 @@ def classify(
     """Write the class, C1 to C7 or unknown, a row a window."""
     from railsense.pipeline.outputs import keep_input
     from railsense.pipeline.twist_windows import write_classes
+    from railsense.wheelset.classes import assumption
     from railsense.wheelset.model import SHIPPED
 
     settings = configure(config, columns=column, topics=topic).override({"wheelset.model": model and str(model)})
@@ -79,6 +80,7 @@ def classify(
     commonest = max(counts, key=lambda reason: counts[reason])
     why = f"; {counts[commonest]} of the others: {commonest}" if answered < total else ""
     say(f"{answered} of {total} windows have a class{why}")
+    say(assumption(settings))
     print(output.resolve())
 
 

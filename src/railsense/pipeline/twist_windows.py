@@ -15,7 +15,7 @@ from railsense.messages import topics
 from railsense.pipeline.replay import is_bag
 from railsense.recordings.results import text_cell
 from railsense.recordings.results.wheelset import answer_cells
-from railsense.wheelset.classes import CLASSES, UNLABELLED, mu_max_band
+from railsense.wheelset.classes import CLASSES, UNLABELLED
 from railsense.wheelset.cutter import BatchCutter
 from railsense.wheelset.judge import REASONS, Judge
 from railsense.wheelset.tables import TwistTable, read_intervals
@@ -52,7 +52,6 @@ def training_windows(paths: Sequence[Path], config: Config, labels: Path | None,
 def write_classes(source: Path, output: Path, config: Config, progress: Progress) -> dict[str, int]:
     """A row a window. Returns how many windows had each reason for `unknown`, and under "" how many had none."""
     judge, counts = Judge.configured(config), np.zeros(len(REASONS), int)
-    bands = [*map(mu_max_band, range(len(CLASSES))), (np.nan, np.nan)]
     with atomic(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         file.write("run,label,confidence,reason,mu_max_low,mu_max_high,alarm,time_s\n")
         for windows in read_windows(source, config, progress):
@@ -60,8 +59,7 @@ def write_classes(source: Path, output: Path, config: Config, progress: Progress
             counts += np.bincount(answers.reason, minlength=len(REASONS))
             rows = zip(windows.run, windows.time_s, answers.names, *answers, strict=True)
             for run, time_s, name, label, confidence, reason, alarm in rows:
-                low, high = bands[label]
-                cells = answer_cells(name, confidence, REASONS[reason], low, high, alarm)
+                cells = answer_cells(name, confidence, REASONS[reason], *judge.band(label), alarm)
                 file.write(f"{text_cell(run)},{cells},{f'{time_s:.4f}'.replace('nan', '')}\n")
     return dict(zip(REASONS, counts.tolist(), strict=True))
 

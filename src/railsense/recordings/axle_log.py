@@ -2,11 +2,11 @@
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,8 +30,29 @@ from railsense.recordings.tables.reader import Block
 
 OPTIONAL = ("axle", "latitude", "longitude", "friction_brake", "sanding", "surface", "true_mu", "true_mu_max")
 
-# stamp, axle, wheel speeds, torques, ground speed, friction brake, sanding, latitude, longitude, surface, truth
-Row = tuple[Any, ...]
+
+class Row(NamedTuple):
+    """Where no axles need joining, rows stay plain tuples in this order, which is quicker."""
+
+    stamp_ns: int
+    axle: int
+    wheels: list[float] | None  # None in a row for other signals
+    torques: list[float]
+    speed_m_s: float
+    braked: bool | None
+    sanding: bool | None
+    latitude: float
+    longitude: float
+    surface: str
+    truth: tuple[list[float], list[float]] | None  # mu and mu_max
+
+
+def _first_number(values: Iterable[float]) -> float:
+    return next((value for value in values if not math.isnan(value)), math.nan)
+
+
+def _any_on(flags: Sequence[bool | None]) -> bool | None:
+    return True if True in flags else False if False in flags else None
 
 
 class AxleLog:
@@ -121,13 +142,13 @@ class AxleLog:
         self._interleaved = len(names) < 2 or changes >= len(names)
         return sorted(names, key=lambda name: (len(name), name)) or ["0"]
 
-    def _rows(self, only_axle: int | None) -> Iterator[Row]:
+    def _rows(self, only_axle: int | None) -> Iterator[tuple[Any, ...]]:
         check = UnitCheck(self.path, self._vehicle)
         rows = chain.from_iterable(self._block_rows(block, check) for block in self._table.blocks())
         yield from rows if only_axle is None else (row for row in rows if row[1] == only_axle)
         check.finish()
 
-    def _block_rows(self, block: Block, check: UnitCheck) -> Iterator[Row]:
+    def _block_rows(self, block: Block, check: UnitCheck) -> Iterator[tuple[Any, ...]]:
         count = len(block.lines)
         stamps = block.stamps(self._time.columns[0], self._time.factor)
         wheels, torques = self._matrix(block, self._wheels), self._matrix(block, self._torques)
@@ -158,34 +179,42 @@ class AxleLog:
             strict=True,
         )
 
-    def _join_axles(self, rows: Iterator[Row]) -> Iterator[Row]:
+    def _join_axles(self, rows: Iterator[tuple[Any, ...]]) -> Iterator[Row]:
         """Rows of one axle each, as rows of all axles. An axle with no row at a stamp is NaN there."""
-        group: dict[int, Row] = {}
-        stamp_ns = None
-        for row in rows:
-            if group and (row[0] != stamp_ns or (row[1] in group and row[2] and group[row[1]][2])):
+        group: list[Row] = []
+        axles: set[int] = set()
+        for row in map(Row._make, rows):
+            if group and (row.stamp_ns != group[0].stamp_ns or (row.wheels and row.axle in axles)):
                 yield self._join(group)
-                group = {}
-            stamp_ns = row[0]
-            group[row[1] if row[2] else -1 - row[1]] = row
+                group, axles = [], set()
+            group.append(row)
+            if row.wheels:
+                axles.add(row.axle)
         if group:
             yield self._join(group)
 
-    def _join(self, group: dict[int, Row]) -> Row:
+    def _join(self, group: list[Row]) -> Row:
+        """What the axles share is taken from the first row that has it; a brake or sand from any."""
+        rows = sorted(group, key=attrgetter("axle"))
         wheels, torques, true_mu, true_mu_max = ([math.nan] * len(self.axle_names) for _ in range(4))
-        for axle, row in group.items():
-            if axle >= 0:
-                wheels[axle], torques[axle] = row[2][0], row[3][0]
-                if row[10]:
-                    true_mu[axle], true_mu_max[axle] = row[10][0][0], row[10][1][0]
-        rows = [group[axle] for axle in sorted(group)]
-        speed_m_s, latitude, longitude = (
-            next((row[at] for row in rows if not math.isnan(row[at])), math.nan) for at in (4, 7, 8)
+        for row in rows:
+            if row.wheels:
+                (wheels[row.axle],), (torques[row.axle],) = row.wheels, row.torques
+                if row.truth:
+                    true_mu[row.axle], true_mu_max[row.axle] = (values[0] for values in row.truth)
+        return Row(
+            rows[0].stamp_ns,
+            0,
+            wheels if any(row.wheels for row in rows) else None,
+            torques,
+            _first_number(row.speed_m_s for row in rows),
+            _any_on([row.braked for row in rows]),
+            _any_on([row.sanding for row in rows]),
+            _first_number(row.latitude for row in rows),
+            _first_number(row.longitude for row in rows),
+            next((row.surface for row in rows if row.surface), ""),
+            rows[0].truth and (true_mu, true_mu_max),
         )
-        braked, sanding = (max((row[at] for row in rows if row[at] is not None), default=None) for at in (5, 6))
-        truth = rows[0][10] and (true_mu, true_mu_max)
-        shared = (speed_m_s, braked, sanding, latitude, longitude, rows[0][9], truth)
-        return (rows[0][0], 0, wheels if max(group) >= 0 else None, torques, *shared)
 
     def _texts(self, block: Block, name: str) -> list[str]:
         found = self._optional[name]
@@ -196,8 +225,7 @@ class AxleLog:
         found = self._optional[name]
         if not found:
             return [None] * len(block.lines)
-        rows = zip(*(block.flags(column) for column in found.columns), strict=True)
-        return [True if True in row else False if False in row else None for row in rows]
+        return list(map(_any_on, zip(*(block.flags(column) for column in found.columns), strict=True)))
 
     @staticmethod
     def _matrix(block: Block, found: Found | None) -> Any:

@@ -1,6 +1,9 @@
 """The seven adhesion classes, and the wheelset for which the shipped model learnt them."""
 
-from railsense.core.config import Config, VehicleConfig
+from typing import NamedTuple
+
+from railsense.core.config import Config
+from railsense.core.config.vehicle import GRAVITY_M_S2
 from railsense.core.contact import MAX_MU
 
 CLASSES = ("C1", "C2", "C3", "C4", "C5", "C6", "C7")
@@ -19,17 +22,41 @@ def mu_max_band(index: int) -> tuple[float, float]:
     return 0.0 if index == len(CLASSES) - 1 else 0.55 * MU0[index], MAX_MU if index == 0 else 1.2 * MU0[index]
 
 
-def to_reference(config: Config) -> tuple[float, float]:
-    """Factors that turn the vehicle's twist and torque into the reference wheelset's at the same adhesion."""
-    torque = WHEEL_LOAD_N * RADIUS_M / _full_torque_nm(config.vehicle)
-    if stiffness_nm_rad := config.wheelset.axle_stiffness_nm_rad:
-        return torque * stiffness_nm_rad / STIFFNESS_NM_RAD, torque
-    # Nothing in the twist shows the load, and more load looks like a better rail: a vehicle that the user has
-    # described as heavier is believed, even without its stiffness.
-    described = _full_torque_nm(config.vehicle) != _full_torque_nm(VehicleConfig())
-    return (torque, torque) if described and torque < 1 else (1.0, 1.0)
+def twist_rad_at(mu: float) -> float:
+    """Of the reference wheelset, in steady running."""
+    return mu * WHEEL_LOAD_N * RADIUS_M / STIFFNESS_NM_RAD
 
 
-def _full_torque_nm(vehicle: VehicleConfig) -> float:
-    """On one wheel, at an adhesion of 1."""
-    return vehicle.axle_load_n / 2 * vehicle.wheel_radius_m
+class Scaling(NamedTuple):
+    """From a vehicle's wheelset to a model's at the same adhesion."""
+
+    twist: float = 1.0
+    torque: float = 1.0
+    low: float = 1.0  # on a class's mu_max_low, where the load may be more than is assumed
+    any_ringing: bool = False  # the axle is known to be another
+    assumes: str = "the axle and the load that the model was trained on"
+
+
+def to_reference(config: Config) -> Scaling:
+    """For the shipped model. Twist and torque show only adhesion times load, so more load looks like a better rail."""
+    vehicle, stiffness_nm_rad = config.vehicle, config.wheelset.axle_stiffness_nm_rad
+    torque = WHEEL_LOAD_N * RADIUS_M / (vehicle.axle_load_n / 2 * vehicle.wheel_radius_m)
+    theirs = _load(vehicle.axle_load_kg, vehicle.wheel_radius_m)
+    ours = _load(2 * WHEEL_LOAD_N / GRAVITY_M_S2, RADIUS_M)
+    if stiffness_nm_rad:
+        return Scaling(torque * stiffness_nm_rad / STIFFNESS_NM_RAD, torque, any_ringing=True, assumes=theirs)
+    if torque >= 1:  # a lighter vehicle's axle may well be softer too, which also looks like a better rail
+        return Scaling(assumes=f"{ours}, since wheelset.axle_stiffness_nm_rad is not set")
+    if vehicle.model_fields_set:  # whoever describes a vehicle means the defaults that they leave, too
+        return Scaling(torque, torque, assumes=theirs)
+    cure = f"more load looks like a better rail, so set vehicle.axle_load_kg (mu_max_low allows for {theirs})"
+    return Scaling(low=torque, assumes=f"{ours}; {cure}")
+
+
+def assumption(config: Config) -> str:
+    """For the user: which load the classes hold for."""
+    return f"the twist classes assume {(Scaling() if config.wheelset.model else to_reference(config)).assumes}"
+
+
+def _load(axle_load_kg: float, radius_m: float) -> str:
+    return f"{axle_load_kg / 1000:.3g} t an axle on wheels of {radius_m:g} m radius"

@@ -36,6 +36,11 @@ def mean_rad(twist_rad: Floats) -> Floats:
     return twist_rad @ _TAPER**2
 
 
+def level_of(twist_rad: Floats) -> Floats:
+    """The feature `level` of each mean twist."""
+    return np.arcsinh(np.abs(twist_rad) / LEVEL_FLOOR_RAD)
+
+
 def features(twist_rad: Floats) -> Floats:
     """A row of NAMES for each window. Braking gives what traction gives."""
     mean = mean_rad(twist_rad)
@@ -51,8 +56,7 @@ def features(twist_rad: Floats) -> Floats:
     rest = np.maximum(track - (trends**2).sum(axis=1) - tone_power, 0)
     powers = np.stack([slope + bend, track, mode, quiet, slope, bend, tone_power, rest], axis=1)
     logs = np.log1p(powers / AMPLITUDE_FLOOR_RAD**2) / 2
-    level = np.arcsinh(np.abs(mean) / LEVEL_FLOOR_RAD)
-    return np.column_stack([level, logs[:, :-1], np.log(_TONES_HZ[strongest]), logs[:, -1]])
+    return np.column_stack([level_of(mean), logs[:, :-1], np.log(_TONES_HZ[strongest]), logs[:, -1]])
 
 
 def informed(of_features: Floats, speed_m_s: Floats, torque_nm: Floats) -> Floats:
@@ -78,4 +82,4 @@ def compressed(twist_rad: Floats) -> Floats:
     """
     mean = mean_rad(twist_rad)[:, None]
     swing = np.where(mean < 0, -1, 1) * (twist_rad - mean)
-    return np.arcsinh(np.abs(mean) / LEVEL_FLOOR_RAD) + 0.1 * np.arcsinh(swing / LEVEL_FLOOR_RAD)
+    return level_of(mean) + 0.1 * np.arcsinh(swing / LEVEL_FLOOR_RAD)

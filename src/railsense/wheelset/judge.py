@@ -1,5 +1,6 @@
 """From windows to answers: the class, or why there is none, and the alarm. It sees twist, speed and torque alone."""
 
+import math
 from collections import deque
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +13,13 @@ from railsense.core.config import Config
 from railsense.core.probability import softmax
 from railsense.core.samples import UNKNOWN
 from railsense.wheelset import alarm, novelty
-from railsense.wheelset.classes import CLASSES, FIRST_ALARMING, to_reference
-from railsense.wheelset.features import LEVEL, features, informed, mean_rad, ringing_hz
+from railsense.wheelset.classes import CLASSES, FIRST_ALARMING, Scaling, mu_max_band, to_reference, twist_rad_at
+from railsense.wheelset.features import LEVEL, features, informed, level_of, mean_rad, ringing_hz
 from railsense.wheelset.model import SHIPPED, Model, load_model
 from railsense.wheelset.windows import Windows
 
 NO_CLASS = -1
+UNSCALED = Scaling()
 # In order of precedence. Up to STRANGE the window was not judged at all.
 REASONS = (
     "",
@@ -29,7 +31,7 @@ REASONS = (
     "the twist shows too little at this torque",
     "the twist does not match the torque: check wheelset.axle_stiffness_nm_rad and twist_zero_rad",
     "the axle rings at another frequency than the model's: set wheelset.axle_stiffness_nm_rad, or train a model",
-    "less twist than any labelled window of the likeliest class",
+    "too little twist for the likeliest class",
 )
 _, UNREADABLE, FLAT, COARSE, OFF_SPEED, STRANGE, UNSURE, OFF_TORQUE, OTHER_AXLE, TOO_LOW = range(len(REASONS))
 TORQUE_FLOOR_RAD = 1.5e-4  # so that an encoder's zero error is no mismatch at small torques
@@ -58,10 +60,15 @@ def torque_mismatch(windows: Windows, twist_per_nm: float) -> Floats:
 class Judge:
     """Takes windows in order, some at a time, and remembers as many as the alarm needs."""
 
-    def __init__(self, model: Model, factors: tuple[float, float] = (1.0, 1.0), *, any_axle: bool = False) -> None:
-        """`factors` take twist and torque to the model's wheelset, where this one is known to be another."""
-        self.model, (self._twist_factor, self._torque_factor) = model, factors
-        self._ringing_hz = ANY_RINGING_HZ if any_axle else model.card.limits.ringing_hz
+    def __init__(self, model: Model, scaling: Scaling = UNSCALED) -> None:
+        self.model, self.scaling = model, scaling
+        self._ringing_hz = ANY_RINGING_HZ if scaling.any_ringing else model.card.limits.ringing_hz
+        self._lowest_level = np.array(model.card.limits.lowest_level)
+        if scaling.twist != 1:
+            # Scaling matches the mean twist alone. Another wheelset may be calm at a limit at which the model's
+            # rings, and calm looks like grip to spare: it must carry its class's lower bound to be given the class.
+            carried_rad = np.array([twist_rad_at(mu_max_band(index)[0]) for index in range(len(CLASSES))])
+            self._lowest_level = np.maximum(self._lowest_level, level_of(carried_rad))
         self._rings_off: deque[bool] = deque(maxlen=RINGS_REMEMBERED)
         self._recent: tuple[Windows, Floats, Ints, Ints] | None = None
 
@@ -69,13 +76,18 @@ class Judge:
     def configured(cls, config: Config) -> "Judge":
         if config.wheelset.model:
             return cls(load_model(Path(config.wheelset.model)))
-        return cls(load_model(SHIPPED), to_reference(config), any_axle=bool(config.wheelset.axle_stiffness_nm_rad))
+        return cls(load_model(SHIPPED), to_reference(config))
+
+    def band(self, label: int) -> tuple[float, float]:
+        """The bounds on mu_max that go with an answer."""
+        low, high = (math.nan, math.nan) if label == NO_CLASS else mu_max_band(label)
+        return low * self.scaling.low, high
 
     def answer(self, windows: Windows) -> Answers:
         limits, readable = self.model.card.limits, windows.readable
         windows = windows._replace(
-            twist_rad=np.where(readable[:, None], windows.twist_rad, 0) * self._twist_factor,
-            torque_nm=np.clip(windows.torque_nm, -1e9, 1e9) * self._torque_factor,
+            twist_rad=np.where(readable[:, None], windows.twist_rad, 0) * self.scaling.twist,
+            torque_nm=np.clip(windows.torque_nm, -1e9, 1e9) * self.scaling.torque,
         )
         found = features(windows.twist_rad)
         probabilities, needed = self._probabilities(windows, found)
@@ -86,13 +98,13 @@ class Judge:
                 np.zeros_like(readable),
                 ~readable,
                 flat & (not limits.flat_allowed),
-                ~flat & (windows.step_rad > limits.step_rad / self._twist_factor),
+                ~flat & (windows.step_rad > limits.step_rad / self.scaling.twist),
                 (speed_m_s < limits.speed_m_s[0]) | (speed_m_s > limits.speed_m_s[1]),
                 novelty.distances(novelty.places(found), self.model.known) > limits.distance,
                 confidence < needed,
                 (torque_mismatch(windows, limits.twist_per_nm) > limits.torque_tolerance) & (limits.twist_per_nm > 0),
                 self._other_axle(ringing_hz(windows.twist_rad, found)),
-                found[:, LEVEL] < np.array(limits.lowest_level)[likeliest],
+                found[:, LEVEL] < self._lowest_level[likeliest],
             ]
         )
         reason = failed.argmax(axis=0)

@@ -64,6 +64,7 @@ class WheelsetClassifier(Stage):
         disagreement = next(filter(None, reversed(self._disagreements)), "")
         facts = {
             "model": f"{self._name} ({card.method}{', trained in simulation' * card.simulated})",
+            "assumes": self._judge.scaling.assumes,
             "backend": "numpy, CPU",
             "class": f"{latest.label}: {latest.reason}" if latest.reason else latest.label,
         }
@@ -81,8 +82,8 @@ class WheelsetClassifier(Stage):
         answers = self._judge.answer(window)
         label, confidence, reason, alarm = (field.tolist()[0] for field in answers)
         stamp_ns = round(window.time_s.item() * 1e6) * 1000
-        low, high = (math.nan, math.nan) if reason else mu_max_band(label)
-        disagreement = "" if reason else self._compare(stamp_ns, answers.names[0], low, high)
+        low, high = self._judge.band(label)
+        disagreement = "" if reason else self._compare(stamp_ns, answers.names[0], *mu_max_band(label))
         self._disagreements.append(disagreement)
         self._fault = judge.REASONS[reason] if reason in _SENSOR_FAULTS else ""
         self._latest = WheelsetCondition(

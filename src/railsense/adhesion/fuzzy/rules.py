@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from skfuzzy import control
 
-from railsense.adhesion.fuzzy.table import MAX_CREEP_KM_H, MAX_MU
-from railsense.core.contact import STANDARD_RAILS, exponential_peak
+from railsense.adhesion.fuzzy.table import MAX_CREEP_KM_H
+from railsense.core.contact import MAX_MU, STANDARD_RAILS, exponential_peak
 
 PEAKS = np.array([exponential_peak(*rail)[1] for rail in STANDARD_RAILS.values()])
 

@@ -8,7 +8,6 @@ import numpy as np
 from railsense.core.files import package_path
 
 MAX_CREEP_KM_H = 10.0
-MAX_MU = 0.8
 PATH = package_path("adhesion", "fuzzy", "table.npz")
 
 

@@ -39,7 +39,7 @@ class Config(Section):
 
     def override(self, values: Mapping[str, Any], source: str = "option") -> "Config":
         """A copy with values replaced by dotted name, such as `vehicle.wheel_radius_m`. None changes nothing."""
-        merged = self.model_dump()
+        merged = self.model_dump(exclude_unset=True)  # so that `model_fields_set` stays what the user has set
         for name, value in values.items():
             if value is not None:
                 section, _, key = name.rpartition(".")

@@ -14,7 +14,7 @@ from railsense.adhesion.fusion import AdhesionFusion
 from railsense.adhesion.observer.stage import WheelsetObserver
 from railsense.core import samples
 from railsense.core.config import Config
-from railsense.core.samples import NS, UNDER_WHEEL, SimTruth, SurfaceCondition
+from railsense.core.samples import NS, UNDER_WHEEL, SimTruth, SurfaceCondition, WheelsetState
 from railsense.evaluation.adhesion.cases import CASES, SURFACES, Trial
 from railsense.recordings.axle_log import AxleLog
 from railsense.sim.locomotive.simulation import Simulation
@@ -54,6 +54,7 @@ def trace(stream: Iterable[Any], config: Config, methods: Sequence[str] = METHOD
     rows: dict[str, list[tuple[float, ...]]] = {method: [] for method in methods}
     alarms: dict[str, list[float]] = {method: [] for method in methods}
     truth = math.nan
+    given: Any
     for sample in stream:
         if type(sample) is SimTruth:
             truth = sample.mu_max[0]
@@ -61,8 +62,8 @@ def trace(stream: Iterable[Any], config: Config, methods: Sequence[str] = METHOD
         for given in [sample] if type(sample) is SurfaceCondition else observer.push(sample):
             for method, fusion in fusions.items():
                 # Only `bayes` is scored on its alarms, which come from every axle.
-                whole = method == "bayes" or type(given) is SurfaceCondition
-                for result in fusion.push(given if whole else given._replace(axles=given.axles[:1])):
+                first_only = method != "bayes" and type(given) is WheelsetState
+                for result in fusion.push(given._replace(axles=given.axles[:1]) if first_only else given):
                     if type(result) is samples.AdhesionEstimate:
                         axle = result.axles[0]
                         estimate = (axle.mu_max if axle.valid else math.nan, axle.mu_max_low, axle.mu_max_high)

@@ -35,6 +35,8 @@ def _scaled(name: str, factor: float) -> Conditions:
     return NORMAL._replace(spread={name: (factor, factor)})
 
 
+HEAVY = _scaled("wheel_load_n", 1.5)
+_LOADED = Config().override({"vehicle.axle_load_kg": 23_000})
 SHIPPED_CASES = {
     "Normal running": (NORMAL, Config()),
     "Vehicle and track uncertain": (UNCERTAIN, Config()),
@@ -45,7 +47,9 @@ SHIPPED_CASES = {
     "Axle 30 % softer, not configured": (_scaled("axle_stiffness_nm_rad", 0.7), Config()),
     "Axle 30 % stiffer, not configured": (_scaled("axle_stiffness_nm_rad", 1.3), Config()),
     "Load 20 % higher, not configured": (_scaled("wheel_load_n", 1.2), Config()),
-    "Load 50 % higher, not configured": (_scaled("wheel_load_n", 1.5), Config()),
+    "Load 50 % higher, not configured": (HEAVY, Config()),
+    "The same, only `axle_load_kg: 23000` configured": (HEAVY, _LOADED),
+    "The same, the radius too": (HEAVY, _LOADED.override({"vehicle.wheel_radius_m": NORMAL.wheelset.radius_m})),
     "18 bits, and no other error": (NORMAL._replace(wheelset=PAPER.wheelset, encoder_errors=(0, 0)), Config()),
     "Ideal sensors": (NORMAL._replace(wheelset=PAPER.wheelset, encoders=PAPER.encoders), Config()),
     "Encoder errors four times as large": (NORMAL._replace(encoder_errors=(4, 4)), Config()),

@@ -67,7 +67,7 @@ class TwistRider:
     def __init__(self, seed: int, config: Config) -> None:
         rng = np.random.default_rng(seed)
         self._rig = Rig(Wheelset(), Encoders(), irregularity_m(4000, rng), rng)
-        self._twist_factor, self._torque_factor = to_reference(config)
+        self._scaling = to_reference(config)
         self._zero_rad = config.wheelset.twist_zero_rad
         self._due_ns: int | None = None
         self._at_peak_ns = LONG_AGO_NS
@@ -84,8 +84,8 @@ class TwistRider:
         slipping = motion.stamp_ns - self._at_peak_ns < PROBING_NS and abs(motion.mu) > 0.5 * motion.mu_max
         demand_nm = self._rig.torque_nm(math.copysign(1.5 * motion.mu_max, motion.mu) if slipping else motion.mu)
         twist_rad, torques_nm = self._rig.measure(BATCH, self._rail(motion), abs(motion.speed_m_s), demand_nm)
-        read_rad = twist_rad / self._twist_factor + self._zero_rad
-        torque_nm = float(torques_nm.mean()) / self._torque_factor
+        read_rad = twist_rad / self._scaling.twist + self._zero_rad
+        torque_nm = float(torques_nm.mean()) / self._scaling.torque
         return [TwistBatch(motion.stamp_ns, PERIOD_S, read_rad.tolist(), motion.speed_m_s, torque_nm)]
 
     def _rail(self, motion: Motion) -> Rail:
