@@ -13,7 +13,6 @@ from railsense.evaluation.wheelset.scores import OTHER_CONFIG, alarms
 from railsense.sim.wheelset.runs import simulate_runs
 from railsense.sim.wheelset.scenario import Encoders, Wheelset
 from railsense.wheelset import judge
-from railsense.wheelset.classes import MU0
 from railsense.wheelset.model import SHIPPED, load_model
 from railsense.wheelset.windows import Windows
 
@@ -105,7 +104,8 @@ def test_with_no_vehicle_the_classes_are_the_models_and_the_lower_bound_the_defa
     assert np.mean(answer(at_limit, config).label == at_limit.label) > 0.8
     unconfigured = judge.Judge.configured(config)
     lows = np.array([unconfigured.band(label)[0] for label in unconfigured.answer(heavy).label])
-    assert np.isfinite(lows).any() and not np.any(lows > 0.6 * np.take(MU0, heavy.label))
+    at_the_limit = heavy.torque_nm / (config.vehicle.axle_load_n * config.vehicle.wheel_radius_m)
+    assert np.isfinite(lows).any() and not np.any(lows > at_the_limit)
 
 
 def test_another_vehicle_needs_its_stiffness():
