@@ -110,6 +110,12 @@ def test_weather_is_no_hotspot_but_rail_under_the_limit_is(fleet):
     assert int(row["length_m"]) >= 2200
 
 
+def test_an_estimate_that_stays_low_after_a_patch_does_not_hide_it(fleet):
+    fleet.run(NORTH, ((0, 3000), 3000, (0.13, 0.07, 0.14, 0.127, 0.17)), PATCH)
+    (row,) = fleet.hotspots()
+    assert is_at(row, HERE) and int(row["length_m"]) == pytest.approx(120, abs=10)
+
+
 def test_a_low_estimate_without_creep_is_no_hotspot(fleet):
     fleet.run(NORTH, (HERE, 300, (0.077, 0.03, 0.077, 0.07, 0.088)))
     assert not fleet.hotspots()

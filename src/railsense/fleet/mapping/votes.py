@@ -32,12 +32,14 @@ def slippery(mu: Floats, creep_m_s: Floats, mu_max: Floats, high: Floats, config
     if not known.any():
         return votes
     cells = round(config.surroundings_m / CELL_M) | 1
-    around = np.minimum(_surroundings(mu_max, cells), GOOD_RAIL)
-    # Pulling harder narrows the bounds and pulling less lowers the estimate. Only worse rail lowers both.
-    worse = (mu_max < config.contrast * around) & (high < HIGH_CONTRAST * _surroundings(high, cells))
-    poor = (mu_max < config.limit_mu) & (high < 2 * config.limit_mu)
     # An estimate can lag behind rail that has got better. The creep cannot: worse rail takes more for the same force.
-    stiffness = np.maximum(_surroundings(mu / np.maximum(creep_m_s, MIN_CREEP_M_S), cells), WET_STIFFNESS_S_M)
+    own_stiffness = mu / np.maximum(creep_m_s, MIN_CREEP_M_S)
+    lagging = _near_best(own_stiffness, cells) & ~_near_best(mu_max, cells)
+    around = np.minimum(_surroundings(mu_max, cells, lagging), GOOD_RAIL)
+    # Pulling harder narrows the bounds and pulling less lowers the estimate. Only worse rail lowers both.
+    worse = (mu_max < config.contrast * around) & (high < HIGH_CONTRAST * _surroundings(high, cells, lagging))
+    poor = (mu_max < config.limit_mu) & (high < 2 * config.limit_mu)
+    stiffness = np.maximum(_surroundings(own_stiffness, cells), WET_STIFFNESS_S_M)
     creeping = creep_m_s > MIN_CREEP_M_S + BETTER * mu / stiffness
     worse &= creeping
     poor &= creeping | (creep_m_s > MIN_CREEP_M_S + mu / DRY_STIFFNESS_S_M)
@@ -58,11 +60,20 @@ def sound(mu_max: Floats, low: Floats, high: Floats, level: Any) -> Floats:
     return np.where(low > BETTER * level, SURE, estimated)
 
 
-def _surroundings(values: Floats, cells: int) -> Floats:
-    """The values with every dip that is shorter than this filled in. A step, such as into rain, stays a step."""
-    known = np.isfinite(values)
-    steady = np.zeros(len(values))
+def _steady(values: Floats) -> Floats:
+    """Without what does not last, and 0 where there is no evidence."""
+    steady, known = np.zeros(len(values)), np.isfinite(values)
     steady[known] = median_filter(values[known], STEADY_CELLS, mode="mirror")
-    steady, unknown = np.pad(steady, 1), np.pad(~known, 1, constant_values=True)
-    # Rail that gave no evidence is taken to be as good as the best nearby.
+    return steady
+
+
+def _near_best(values: Floats, cells: int) -> Any:
+    steady = _steady(values)
+    return BETTER * steady >= maximum_filter1d(steady, cells)
+
+
+def _surroundings(values: Floats, cells: int, lagging: Any = False) -> Floats:
+    """The values with every dip that is shorter than this filled in. A step, such as into rain, stays a step."""
+    steady, unknown = np.pad(_steady(values), 1), np.pad(~np.isfinite(values) | lagging, 1, constant_values=True)
+    # Rail that gave no evidence, or whose estimate lags, is taken to be as good as the best nearby.
     return grey_closing(np.where(unknown, maximum_filter1d(steady, cells), steady), cells, mode="nearest")[1:-1]
