@@ -14,6 +14,7 @@ from railsense.core.errors import InputError
 from railsense.core.samples import AdhesionEstimate, AdhesionEvent, AxleAdhesion, Pixels, SurfaceCondition
 from railsense.core.thinned import Thinned
 from railsense.recordings.images.encodings import view_frame
+from railsense.report.page import picture_uri
 from railsense.report.run.others import Others
 
 MAX_POINTS = 4000
@@ -41,7 +42,7 @@ class RunSummary:
         self.creep: Thinned[AxleAdhesion] = Thinned(MAX_POINTS)
         self.sightings: Thinned[SurfaceCondition] = Thinned(MAX_POINTS)
         self.patches: dict[str, Thinned[tuple[Pixels, SurfaceCondition]]] = {}
-        self.events: list[tuple[AdhesionEvent, Pixels | None]] = []
+        self.events: list[tuple[AdhesionEvent, str | None]] = []  # each with its still
         self.event_counts: Counter[str] = Counter()
         self.reasons: Counter[tuple[str, bool]] = Counter()
         self.labels: Counter[str] = Counter()
@@ -117,8 +118,8 @@ class RunSummary:
             if patch.stamp_ns == seen.stamp_ns and patch.image.size:
                 self.patches.setdefault(seen.label, Thinned(4)).add((patch.image, seen))
 
-    def _still(self, place_m: float) -> Pixels | None:
-        """The frame that shows the place of an event, which the camera passed a moment before the wheel."""
+    def _still(self, place_m: float) -> str | None:
+        """The frame that shows the place of an event, already packed: as pixels, all events' would take 80 MB."""
         at_m, frame = min(self._frames, key=lambda entry: abs(entry[0] - place_m), default=(math.inf, None))
         if frame is None or abs(at_m - place_m) > STILL_NEAR_M:
             return None
@@ -129,4 +130,4 @@ class RunSummary:
         scale = STILL_WIDTH_PX / max(pixels.shape)
         size = (max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale)))
         still: Any = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-        return still
+        return picture_uri(still)
