@@ -8,7 +8,8 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from railsense.inference import ModelFile
+from railsense.core.errors import InputError
+from railsense.inference import ModelFile, open_runner
 from railsense.inference.half import to_half
 from railsense.surface.model import to_tensor
 from tiny_models import BLUE, RED, patch, write_model
@@ -20,7 +21,8 @@ OK = cuda.cudaError_t.cudaSuccess
 class StandIn:
     """Like a real stream, it does nothing until it is synchronised."""
 
-    cudaError_t, cudaMemcpyKind, version, logger = cuda.cudaError_t, cuda.cudaMemcpyKind, "stand-in", None
+    cudaError_t, cudaMemcpyKind, version = cuda.cudaError_t, cuda.cudaMemcpyKind, "stand-in"
+    logger = SimpleNamespace(last="no kernel image")
 
     def __init__(self):
         self.memory, self.queue, self.addresses, self.builds = {}, [], {}, 0
@@ -66,18 +68,28 @@ class StandIn:
         return True
 
 
-def test_buffers_are_reused_and_freed_and_results_outlive_the_next_frame(tmp_path, monkeypatch):
-    from railsense.inference import gpu
+@pytest.fixture
+def stand_in(monkeypatch):
+    stand_in = StandIn()
+    monkeypatch.setattr("railsense.inference.gpu.cuda", stand_in)
+    monkeypatch.setattr("railsense.inference.gpu.TensorRT", lambda: stand_in)
+    return stand_in
 
-    stand_in, model = StandIn(), ModelFile(write_model(tmp_path / "m.onnx"))
-    monkeypatch.setattr(gpu, "cuda", stand_in)
-    monkeypatch.setattr(gpu, "TensorRT", lambda: stand_in)
-    runner = gpu.TensorRTRunner(model, tmp_path)
+
+def test_an_engine_that_cannot_run_stops_the_start_with_the_cause(tmp_path, stand_in):
+    stand_in.execute_async_v3 = lambda stream: False
+    with pytest.raises(InputError, match=r"cannot run it on Orin.*no kernel image"):
+        open_runner(ModelFile(write_model(tmp_path / "m.onnx")), "tensorrt", tmp_path)
+
+
+def test_buffers_are_reused_and_freed_and_results_outlive_the_next_frame(tmp_path, stand_in):
+    model = ModelFile(write_model(tmp_path / "m.onnx"))
+    runner = open_runner(model, "tensorrt", tmp_path)
     red, blue = (runner.run(to_tensor(patch(colour)))["logits"] for colour in (RED, BLUE))
     assert np.allclose(red, [[5, 0, 0]], atol=0.02) and np.allclose(blue, [[0, 0, 5]], atol=0.02)
     assert len(stand_in.memory) == 6 and "Orin (compute capability 8.7)" in runner.description
 
-    runner = gpu.TensorRTRunner(model, tmp_path)
+    runner = open_runner(model, "tensorrt", tmp_path)
     runner = None
     gc.collect()
     assert (stand_in.builds, stand_in.memory) == (1, {})

@@ -42,6 +42,15 @@ def test_an_engine_is_built_from_the_shipped_model_without_a_gpu():
     assert len(TensorRT().build(ModelFile(SHIPPED_MODEL), for_this_gpu=False)) > SHIPPED_MODEL.stat().st_size / 4
 
 
+def test_a_failed_build_gives_tensorrts_cause_and_prints_nothing(capfd):
+    pytest.importorskip("tensorrt_rtx")
+    if has_gpu():
+        pytest.skip("the build succeeds on a GPU")
+    with pytest.raises(InputError, match=r"for this GPU: .*(?i:cuda)"):
+        TensorRT().build(ModelFile(SHIPPED_MODEL))
+    assert capfd.readouterr() == ("", "")
+
+
 def test_the_half_precision_graph_is_valid_half_the_size_and_agrees(tmp_path, patches):
     half = to_half(SHIPPED_MODEL.read_bytes())
     onnx.checker.check_model(half, full_check=True)

@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,7 +31,7 @@ class TensorRT:
         else:
             raise InputError(f"surface.backend: TensorRT is missing ({'; '.join(causes)}); {INSTALL}")
         self.version = f"{name} {self.api.__version__}"
-        self.logger = self.api.Logger(self.api.Logger.ERROR)
+        self.logger = _logger(self.api)
 
     def build(self, model: ModelFile, *, for_this_gpu: bool = True) -> bytes:
         """A serialised FP16 engine."""
@@ -43,13 +44,28 @@ class TensorRT:
         if not parser.parse(to_half(model.content)):
             raise InputError(f"{model.path}: {self.version} cannot parse it: {parser.get_error(0).desc()}")
         config = builder.create_builder_config()
+        config.clear_flag(api.BuilderFlag.TF32)  # or what the graph keeps in FP32 is multiplied with FP16's 10 bits
         if for_this_gpu and api.__name__ == "tensorrt_rtx":  # its default is a set of GPUs that leaves some out
             config.num_compute_capabilities = 1
             config.set_compute_capability(api.ComputeCapability.CURRENT, 0)
         plan = builder.build_serialized_network(network, config)
         if plan is None:
-            raise InputError(f"{model.path}: {self.version} cannot build an engine of it for this GPU")
+            raise InputError(f"{model.path}: {self.version} cannot build it for this GPU: {self.logger.last}")
         return bytes(plan)
+
+
+@cache
+def _logger(api: Any) -> Any:
+    """TensorRT takes one logger for the whole process. Its own would print between the lines of `--json`."""
+
+    class Errors(api.ILogger):
+        last = ""
+
+        def log(self, severity: Any, message: str) -> None:
+            if int(severity) <= int(api.ILogger.Severity.ERROR):
+                self.last = message
+
+    return Errors()
 
 
 def cache_path(folder: Path, model: ModelFile, version: str, gpu: str) -> Path:

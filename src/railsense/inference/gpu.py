@@ -28,20 +28,24 @@ class TensorRTRunner:
         self._runtime = tensorrt.api.Runtime(tensorrt.logger)
         path = cache_path(engine_cache, model, tensorrt.version, gpu)
         self._engine = cached_engine(path, lambda: tensorrt.build(model), self._runtime.deserialize_cuda_engine)
-        self._context: Any = self._engine and self._engine.create_execution_context()
+        self._context: Any = None if self._engine is None else self._engine.create_execution_context()
         if self._context is None:
-            raise InputError(f"{model.path}: {tensorrt.version} cannot run it on {gpu}")
+            raise InputError(f"{model.path}: {tensorrt.version} cannot run it on {gpu}: {tensorrt.logger.last}")
         self._stream = _checked(cuda.cudaStreamCreate())
         weakref.finalize(self, cuda.cudaStreamDestroy, self._stream)
         (self._input,) = (self._allocate(*port) for port in model.inputs.items())
         self._outputs = {name: self._allocate(name, shape) for name, shape in model.outputs.items()}
+        try:  # the first run loads the kernels: that delay, or its failure, belongs to the start and not to a frame
+            self.run(np.zeros_like(self._input.host))
+        except RuntimeError as error:
+            raise InputError(f"{model.path}: {tensorrt.version} cannot run it on {gpu}: {error}") from None
 
     def run(self, tensor: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
         source, kind = self._input, cuda.cudaMemcpyKind
         source.host[...] = tensor
         self._copy(source.device_address, source.host_address, source.host.nbytes, kind.cudaMemcpyHostToDevice)
         if not self._context.execute_async_v3(int(self._stream)):
-            raise RuntimeError(f"{self.description}: inference failed")
+            raise RuntimeError(f"inference failed: {self._tensorrt.logger.last}")
         for output in self._outputs.values():
             self._copy(output.host_address, output.device_address, output.host.nbytes, kind.cudaMemcpyDeviceToHost)
         _checked(cuda.cudaStreamSynchronize(self._stream))
