@@ -32,7 +32,10 @@ def test_a_folder_is_classified_and_an_unreadable_picture_named(railsense, model
     first = save(tmp_path / "in/a.png", patch(RED))
     save(tmp_path / "in/deep/b.png", patch(BLUE))
     (tmp_path / "in/broken.jpg").write_text("no")
+    (tmp_path / "in/.Trash").mkdir()
+    (tmp_path / "in/.Trash/deleted.mp4").write_text("no")
     outcome = railsense("surface", "classify", tmp_path / "in", "--model", model, "--json")
+    assert "deleted" not in outcome.err
     dry, oil = rows(outcome)
     assert (dry["file"], dry["label"], oil["label"]) == (str(first), "dry", "oil")
     assert dry["confidence"] == dry["probabilities"]["dry"]

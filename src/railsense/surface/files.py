@@ -59,10 +59,7 @@ def find_sources(paths: Sequence[Path], *, patches: bool) -> list[Source]:
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
-        files = [path]
-        if path.is_dir():
-            videos = (file for file in path.rglob("[!.]*") if is_video(file) and file.is_file())
-            files = [*picture_files(path), *sorted(videos)]
+        files = [*picture_files(path), *picture_files(path, is_video)] if path.is_dir() else [path]
         if not files:
             raise InputError(f"{path}: holds no pictures or videos")
         are_patches = patches or read_notes(path).patches

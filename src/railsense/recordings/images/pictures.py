@@ -1,6 +1,7 @@
 """Still pictures, from files or from bytes."""
 
 import warnings
+from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 
@@ -21,14 +22,14 @@ def is_picture(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
-def picture_files(folder: Path) -> list[Path]:
-    """The pictures in a folder and in those below it, sorted, without hidden files and folders."""
+def picture_files(folder: Path, wanted: Callable[[Path], bool] = is_picture) -> list[Path]:
+    """The pictures, or other wanted files, in a folder and below it: sorted, without hidden files and folders."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     return sorted(
         path
         for path in folder.rglob("*")
-        if is_picture(path) and path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
+        if wanted(path) and path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
     )
 
 
