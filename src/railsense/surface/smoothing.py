@@ -24,7 +24,7 @@ class Smoother:
         self._classes = card.classes
         self._min_confidence = card.calibration.min_confidence
         self._grip = card.class_mu_max or {name: -float(rank) for rank, name in enumerate(MOST_GRIP_FIRST)}
-        self._recent: deque[tuple[float, ...]] = deque(maxlen=frames)
+        self._recent: deque[Verdict] = deque(maxlen=frames)
         self._last_ns = 0
 
     def smooth(self, stamp_ns: int, verdict: Verdict) -> Verdict:
@@ -33,10 +33,11 @@ class Smoother:
         if not 0 < stamp_ns - self._last_ns <= MAX_GAP_NS:
             self._recent.clear()
         self._last_ns = stamp_ns
-        self._recent.append(verdict.probabilities)
-        if verdict.label in NEVER_HIDDEN or verdict.label not in self._grip:
+        self._recent.append(verdict)
+        agreed = all(earlier.label == verdict.label for earlier in self._recent)
+        if agreed or verdict.label in NEVER_HIDDEN or verdict.label not in self._grip:
             return verdict
-        mean = np.mean(self._recent, axis=0)
+        mean = np.mean([earlier.probabilities for earlier in self._recent], axis=0)
         usual, confidence = self._classes[mean.argmax()], float(mean.max())
         if self._grip.get(usual, np.inf) < self._grip[verdict.label] and confidence >= self._min_confidence:
             return verdict._replace(label=usual, confidence=confidence, probabilities=tuple(mean.tolist()))

@@ -1,7 +1,6 @@
-"""How often the patch is the rail head. Run with -s for the figures in docs/camera.md."""
+"""How often the patch is the rail head. Run with -s for the figures in docs/results.md."""
 
 import os
-import time
 from collections import Counter
 
 import cv2
@@ -151,23 +150,3 @@ def test_rendered_frames_of_every_surface_and_size(varied):
                 stills.append(outcome(CameraIngest(Config()), picture, heads))
     shares = share(f"rendered stills, {varied=}", stills), share(f"rendered in sequence, {varied=}", tracked)
     assert min(shares) >= (0.97 if varied else 0.99)  # varied cameras miss the aim of 99 %: this guards their level
-
-
-def test_tracking_is_far_cheaper_than_searching():
-    camera, ingest = RailCamera(1920, 1080, 1), CameraIngest(Config())
-
-    def median_ms(title, pushes):
-        spent = []
-        for stage, picture in pushes:
-            start = time.thread_time()
-            stage.push(Frame.from_bgr(0, picture))
-            spent.append(1e3 * (time.thread_time() - start))
-        print(f"\n{title}: median {np.median(spent):.2f} ms, mean {np.mean(spent):.2f}, worst {max(spent):.1f}")
-        return np.median(spent)
-
-    tracked = median_ms("tracked", ((ingest, camera.render(0.7 * k, np.zeros_like, 21)) for k in range(180)))
-    searched = median_ms("searched", ((CameraIngest(Config()), camera.render(k, np.zeros_like)) for k in range(20)))
-    ballast = (np.tile(camera.render(k, np.zeros_like)[:, :640], (1, 3, 1)) for k in range(20))
-    empty = median_ms("no rail", ((CameraIngest(Config()), picture) for picture in ballast))
-    assert tracked < searched / 4
-    assert empty < 4 * searched

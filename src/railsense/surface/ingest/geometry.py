@@ -8,6 +8,7 @@ from railsense.core.samples import Pixels
 from railsense.recordings.images.encodings import FrameView
 
 _UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
+_DENSE_SHARE = 0.2  # samples for each pixel of the window
 
 
 class Head:
@@ -45,6 +46,8 @@ class Head:
         right = min(max(int(max(xs)) + 3, left + 1), view.width)
         bottom = min(max(int(max(ys)) + 3, top + 1), view.height)
         window = view.window(left, top, right, bottom)
+        if rows * columns > _DENSE_SHARE * (right - left) * (bottom - top):
+            window = np.ascontiguousarray(window)  # a copy streams from memory; the warp would wait for each row
         to_window = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1.0]]) @ self._to_picture
         from_grid = np.array([[1 / columns, 0, 0.5 / columns], [0, 1 / rows, 0.5 / rows], [0, 0, 1]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -24,7 +24,7 @@ def cross_sections(view: FrameView, head: Head) -> Pixels:
 def _edges(sections: Pixels) -> Floats:
     """Edge strength across the rail, for each half of its length. It has no sign, as a head can turn dark or white."""
     columns = sections.shape[1] * _STEPS_PER_WIDTH // SAMPLES_PER_WIDTH
-    tone = tones(np.asarray(cv2.resize(sections, (columns, _ROWS), interpolation=cv2.INTER_AREA)))
+    tone = tones(np.asarray(cv2.resize(sections, (columns, _ROWS))))  # at half the width, the mean of each pair
     steps = (tone[:, 2:] - tone[:, :-2]).reshape(2, _ROWS // 2, -1, 2)
     # The median drops the sleepers and clips that pass by.
     steady = np.abs(np.sort(steps, axis=1)[:, _ROWS // 4])
