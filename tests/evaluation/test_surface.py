@@ -1,4 +1,4 @@
-"""The shipped model, from whole frames. Samples are small, so limits are wider than those in docs/surface-model.md."""
+"""The shipped model, from whole frames. Samples are small, so limits are wider than those in docs/results.md."""
 
 import json
 from collections import Counter
@@ -23,6 +23,7 @@ def test_the_shipped_model_is_small_and_says_where_it_came_from():
     assert SHIPPED_MODEL.stat().st_size < 10e6
     assert (card.classes, card.simulated) == (SURFACES, True)
     assert "mobilenetv3_small_100" in card.credit[0]
+    assert "/" not in "".join(card.provenance.values())
 
 
 def test_the_usual_camera_is_read_right_at_every_size():

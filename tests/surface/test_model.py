@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from railsense.core.config.surface import SurfaceConfig
 from railsense.core.errors import InputError
 from railsense.surface.card import Calibration
-from railsense.surface.model import BROKEN, SHIPPED_MODEL, UNFAMILIAR, UNSURE, SurfaceModel, decide
+from railsense.surface.model import BROKEN, UNFAMILIAR, UNSURE, SurfaceModel, decide
 from tiny_models import BLUE, GREEN, RED, card, patch, write_model
 
 
@@ -81,13 +81,6 @@ def test_files_that_are_no_surface_model_are_refused(tmp_path):
     for name, cause in {"absent": "no such", "text": "not a usable ONNX", "other": "not a surface model"}.items():
         with pytest.raises(InputError, match=cause):
             load(tmp_path / f"{name}.onnx")
-
-
-def test_the_shipped_model_is_small_credited_and_marked_as_simulated():
-    shipped = SurfaceModel(SurfaceConfig()).card
-    assert SHIPPED_MODEL.stat().st_size < 10_000_000
-    assert shipped.simulated and shipped.credit
-    assert "/" not in "".join(shipped.provenance.values())
 
 
 def test_running_imports_neither_torch_nor_onnx():

@@ -92,6 +92,12 @@ def test_the_split_is_6_2_2_and_five_folds_test_each_picture_once():
     assert sorted(np.concatenate([split.test for split in splits])) == list(range(120))
 
 
+def test_more_folds_hold_fewer_pictures_out_and_need_a_picture_each():
+    assert tuple(map(len, split_files(files_of([[""] * 40] * 3), 0, 0, pytest.fail, folds=10))) == (96, 12, 12)
+    with pytest.raises(InputError, match="class 1 has too few pictures for 50 folds"):
+        split_files(files_of([[""] * 100, [""] * 2]), 0, 0, print, folds=50)
+
+
 def test_a_single_run_is_cut_into_consecutive_stretches():
     warnings = []
     test = split_files(files_of([["a"] * 20] * 2), 0, 0, warnings.append).test
@@ -102,6 +108,7 @@ def test_a_single_run_is_cut_into_consecutive_stretches():
     ("options", "cause"),
     [
         (["--epochs", "0"], "epochs"),
+        (["--fold", "5"], "there are 5 folds"),
         (["--attention", "cbam"], "another recipe"),
         (["--weights", "absent.safetensors"], "weights"),
         (["--whole-frame", "--patches"], "exclude"),

@@ -11,7 +11,7 @@ from railsense.surface.training.augment import augment
 from railsense.surface.training.backbones import Backbone
 from railsense.surface.training.calibration import Novelty, fit_temperature
 from railsense.surface.training.generator import Generator, adain
-from railsense.surface.training.loop import distillation_loss
+from railsense.surface.training.loop import MAX_HARDNESS, MIN_HARDNESS, distillation_loss, draw_epoch
 from railsense.surface.training.network import Network, SpinalHead
 from railsense.surface.training.settings import make_settings
 
@@ -80,6 +80,20 @@ def test_each_kind_of_augmentation_changes_only_its_own_aspect():
     assert torch.allclose(augment(flat, "geometric", whole_frame=False), flat)
     assert not torch.allclose(augment(flat, "pixel", whole_frame=False), flat, atol=0.02)
     assert upright("pixel", False) and upright("geometric", True) and not upright("geometric", False)
+
+
+def test_shadows_are_uneven_and_keep_the_mean_brightness():
+    lit = augment(torch.full((64, 3, 64, 32), 0.5), "shadows", whole_frame=False)
+    assert (lit.mean((1, 2, 3)) - 0.5).abs().max() < 0.025
+    assert 0.1 < (lit.std((1, 2, 3)) > 0.02).float().mean() < 0.6
+
+
+def test_a_share_of_an_epoch_favours_hard_pictures_and_repeats_none():
+    hardness = torch.where(torch.arange(1000) < 100, MAX_HARDNESS, MIN_HARDNESS)
+    drawn = draw_epoch(hardness, 0.25, 250)
+    assert len(drawn.unique()) == 250 and (drawn < 100).sum() > 90
+    assert (drawn[125:] < 100).sum() > 30  # shuffled: the hard ones do not all come first
+    assert draw_epoch(hardness, 1, 1000).sort().values.tolist() == list(range(1000))
 
 
 def test_temperature_scaling_recovers_a_known_overconfidence():

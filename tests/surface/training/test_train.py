@@ -66,6 +66,7 @@ def test_a_folder_named_unknown_becomes_the_reject_output(colours, tmp_path):
         ("quick", "head", {}),
         ("distil", "teacher", {"teacher": TINY}),
         ("distil", "model", {"teacher": TINY, "mixed_precision": True}),
+        ("distil", "model", {"teacher": "none", "epoch_share": 0.5, "augment": "shadows"}),
         ("small-sample", "generator", {}),
         ("small-sample", "model", {}),
     ],

@@ -70,7 +70,8 @@ def start_job(
     if settings.device == "cuda" and not torch.cuda.is_available():
         raise InputError("--device cuda: PyTorch finds no GPU")
     device = torch.device("cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu")
-    return Job(dataset, split_files(dataset.files, settings.seed, settings.fold, warn), device, warn, bar, checkpoints)
+    split = split_files(dataset.files, settings.seed, settings.fold, warn, settings.folds)
+    return Job(dataset, split, device, warn, bar, checkpoints)
 
 
 def reseed(*numbers: int) -> None:

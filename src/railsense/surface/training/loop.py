@@ -14,6 +14,7 @@ from railsense.surface.training.settings import Settings
 
 LABEL_SMOOTHING = 0.05
 WARM_UP_SHARE = 0.1
+MIN_HARDNESS, MAX_HARDNESS = 0.04, 1.0  # no picture is forgotten, and a mislabelled one does not crowd out the rest
 
 
 class Lesson(NamedTuple):
@@ -33,7 +34,7 @@ def fit(module: nn.Module, lesson: Lesson, job: Job, settings: Settings, phase: 
     inputs, labels = lesson.train
     count = len(labels)
     batch_size = min(count, settings.batch_size or min(256, max(16, count // 50)))
-    steps = count // batch_size
+    steps = max(1, int(count * settings.epoch_share) // batch_size)
     # Each class weighs the same, however rarely it was photographed.
     weights = count / torch.bincount(labels) / len(job.dataset.names)
     # Most CPUs are slower in 16 bits, so there it must be asked for.
@@ -46,7 +47,10 @@ def fit(module: nn.Module, lesson: Lesson, job: Job, settings: Settings, phase: 
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _rate(step, steps * settings.epochs))
     scaler = torch.amp.GradScaler(job.device.type, enabled=mixed and half == torch.float16)  # bfloat16 needs none
     checkpoint = job.checkpoint(phase, settings, module=module, optimiser=optimiser, schedule=schedule, scaler=scaler)
-    history = [Epoch(*row) for row in checkpoint.restore(job.warn).get("history", [])]
+    restored = checkpoint.restore(job.warn)
+    history = [Epoch(*row) for row in restored.get("history", [])]
+    # Each picture's last loss. It starts at the limit, so that a picture which has not been seen comes soon.
+    hardness = restored.get("hardness", torch.full((count,), MAX_HARDNESS)).to(job.device)
 
     def loss_of(chosen: Tensor) -> Tensor:
         batch = lesson.prepare(inputs[chosen.to(inputs.device)])
@@ -54,6 +58,8 @@ def fit(module: nn.Module, lesson: Lesson, job: Job, settings: Settings, phase: 
             logits = module(batch).float()
             with torch.no_grad():
                 taught = None if lesson.teacher is None else lesson.teacher(batch).float()
+        losses = functional.cross_entropy(logits.detach(), labels[chosen], reduction="none")
+        hardness[chosen] = losses.nan_to_num(MAX_HARDNESS).clamp(MIN_HARDNESS, MAX_HARDNESS)
         hard = functional.cross_entropy(logits, labels[chosen], weights, label_smoothing=LABEL_SMOOTHING)
         if taught is None:
             return hard
@@ -65,7 +71,8 @@ def fit(module: nn.Module, lesson: Lesson, job: Job, settings: Settings, phase: 
             reseed(settings.seed, epoch)
             module.train()
             total = torch.zeros((), device=job.device)
-            for step, chosen in enumerate(torch.randperm(count, device=job.device).split(batch_size)[:steps]):
+            drawn = draw_epoch(hardness, settings.epoch_share, steps * batch_size)
+            for step, chosen in enumerate(drawn.split(batch_size)):
                 loss = loss_of(chosen)
                 optimiser.zero_grad()
                 scaler.scale(loss).backward()
@@ -79,9 +86,15 @@ def fit(module: nn.Module, lesson: Lesson, job: Job, settings: Settings, phase: 
                 logits, truth = lesson.validate()
             right = (logits.argmax(1) == truth).float().mean().item()
             history.append(Epoch(total.item() / steps, functional.cross_entropy(logits, truth).item(), right))
-            checkpoint.save({"history": history}, final=len(history) == settings.epochs)
+            checkpoint.save({"history": history, "hardness": hardness}, final=len(history) == settings.epochs)
     module.eval()
     return history
+
+
+def draw_epoch(hardness: Tensor, share: float, count: int) -> Tensor:
+    """An epoch's pictures, shuffled. Most teach a half-trained network nothing, so a share is drawn by hardness."""
+    drawn = torch.multinomial(hardness, count) if share < 1 else torch.arange(len(hardness), device=hardness.device)
+    return drawn[torch.randperm(len(drawn), device=drawn.device)[:count]]
 
 
 def _rate(step: int, steps: int) -> float:

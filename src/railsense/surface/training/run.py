@@ -36,7 +36,7 @@ def train(
         fitted = fit_recipe(job, settings)
         if not fitted.validation_logits.isfinite().all():
             raise InputError(f"{folder}: training diverged; try a lower --learning-rate")
-        card, scores = write_tested(job, fitted, settings, scratch, {})
+        card, scores = _write_tested(job, fitted, settings, scratch)
     for phase in ("teacher-generator", "teacher", "model-generator", "model", "head"):
         (checkpoints / f"{phase}.safetensors").unlink(missing_ok=True)
     with suppress(OSError):  # anything else in there is the user's
@@ -44,11 +44,9 @@ def train(
     return Trained(card, scores, fitted.history, dataset)
 
 
-def write_tested(
-    job: Job, fitted: Fitted, settings: Settings, path: Path, provenance: dict[str, str]
-) -> tuple[ModelCard, Scores]:
+def _write_tested(job: Job, fitted: Fitted, settings: Settings, path: Path) -> tuple[ModelCard, Scores]:
     """Calibrate and write the model, score that file on the test split, and write it again with the counts."""
-    deployed, card = _calibrated(job, fitted, settings, provenance)
+    deployed, card = _calibrated(job, fitted, settings)
     graph = to_onnx(deployed, job.dataset.preprocessing, ["logits", "novelty"])
     write_model(graph, card, path)
     scores = _test(job, SurfaceModel(SurfaceConfig(model=str(path))))
@@ -58,7 +56,7 @@ def write_tested(
 
 
 @torch.no_grad()
-def _calibrated(job: Job, fitted: Fitted, settings: Settings, provenance: dict[str, str]) -> tuple[Deployed, ModelCard]:
+def _calibrated(job: Job, fitted: Fitted, settings: Settings) -> tuple[Deployed, ModelCard]:
     dataset, logits, classes = job.dataset, fitted.validation_logits.cpu(), len(job.dataset.classes)
     reseed(settings.seed)
     known = fitted.train.labels < classes
@@ -78,7 +76,6 @@ def _calibrated(job: Job, fitted: Fitted, settings: Settings, provenance: dict[s
             "pictures_sha256": dataset.sha256,
             "hardware": torch.cuda.get_device_name() if job.device.type == "cuda" else "CPU",
             "torch": str(torch.__version__),
-            **provenance,
         },
         credit=fitted.credit,
     )

@@ -7,6 +7,7 @@ from pydantic import Field, FilePath, model_validator
 
 from railsense.core.config.base import Section
 from railsense.core.config.loading import validate
+from railsense.surface.training.split import FOLDS
 from railsense.surface.training.switches import Attention, Augment, Device, Head, Recipe
 
 MOBILENET_SMALL = "mobilenetv3_small_100.lamb_in1k"
@@ -32,6 +33,8 @@ class Settings(Section):
     mixed_precision: bool | None = None
     """FP16 with loss scaling on a GPU, bfloat16 on a CPU. None: on a GPU only."""
     epochs: int = Field(default=20, ge=1, le=10_000)
+    epoch_share: float = Field(default=1.0, ge=0.01, le=1)
+    """Of the training pictures, that one epoch draws. Below 1, those that the network finds hard come more often."""
     batch_size: int | None = Field(default=None, ge=2, le=8192)
     learning_rate: float = Field(default=1e-3, gt=0, le=10)
     min_confidence: float | None = Field(default=None, ge=0, le=1)
@@ -42,7 +45,9 @@ class Settings(Section):
     patches: bool = False
     simulated: bool = False
     seed: int = Field(default=0, ge=0, lt=2**31)
-    fold: int = Field(default=0, ge=0, le=4)
+    folds: int = Field(default=FOLDS, ge=FOLDS, le=50)
+    """One fold tests and one validates, so 5 split the pictures 6:2:2."""
+    fold: int = Field(default=0, ge=0)
     device: Device = "auto"
     threads: int = Field(default=1, ge=1, le=256)
 
@@ -54,6 +59,8 @@ class Settings(Section):
             raise ValueError("--attention, --head, --teacher and --generated need another recipe than quick")
         if self.frame_size % 32 and (self.generated or self.teacher == "small-sample"):
             raise ValueError("the generator needs a --frame-size that is a multiple of 32")
+        if self.fold >= self.folds:
+            raise ValueError(f"--fold counts from 0, and there are {self.folds} folds")
         if self.whole_frame and self.patches:
             raise ValueError("--whole-frame and --patches exclude each other")
         return self
@@ -61,7 +68,9 @@ class Settings(Section):
     def for_teacher(self) -> "Settings":
         """The teacher's own run: the small-sample recipe, or plain transfer learning on the named network."""
         shared = self.model_dump(include={"pretrained", "augment", "generator_steps", "mixed_precision", "epochs"})
-        shared |= self.model_dump(include={"batch_size", "whole_frame", "frame_size", "seed", "fold"})
+        shared |= self.model_dump(
+            include={"epoch_share", "batch_size", "whole_frame", "frame_size", "seed", "folds", "fold"}
+        )
         recipe: Recipe = "small-sample" if self.teacher == "small-sample" else "distil"
         backbone = None if recipe == "small-sample" else self.teacher
         return make_settings(recipe, **shared, backbone=backbone, weights=self.teacher_weights, teacher=NO_TEACHER)

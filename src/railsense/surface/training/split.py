@@ -1,4 +1,4 @@
-"""Splits pictures 6:2:2 so that no run is on two sides."""
+"""Splits pictures into training, validation and test so that no run is on two sides."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from railsense.core.errors import InputError
 from railsense.core.notice import Warn
 from railsense.surface.labelled import LabelledFile
 
@@ -22,8 +23,8 @@ class Split(NamedTuple):
     test: Indices
 
 
-def split_files(files: Sequence[LabelledFile], seed: int, fold: int, warn: Warn) -> Split:
-    """Folds 0 to 4 of one seed test on different fifths, which gives a cross-validation."""
+def split_files(files: Sequence[LabelledFile], seed: int, fold: int, warn: Warn, folds: int = FOLDS) -> Split:
+    """One fold tests and the next validates. The folds of one seed test on different pictures: a cross-validation."""
     names = sorted({file.label for file in files})
     labels = np.array([names.index(file.label) for file in files])
     groups = [f"run {file.run}" if file.run else f"picture {i}" for i, file in enumerate(files)]
@@ -31,7 +32,7 @@ def split_files(files: Sequence[LabelledFile], seed: int, fold: int, warn: Warn)
     cut: set[int] = set()
     while True:
         for _ in range(ATTEMPTS):
-            turn = (_deal(groups, labels, rng) - fold) % FOLDS
+            turn = (_deal(groups, labels, folds, rng) - fold) % folds
             split = Split(np.flatnonzero(turn > 1), np.flatnonzero(turn == 1), np.flatnonzero(turn == 0))
             lacking = {label for part in split for label in set(range(len(names))) - set(labels[part].tolist())}
             if not lacking:
@@ -39,30 +40,30 @@ def split_files(files: Sequence[LabelledFile], seed: int, fold: int, warn: Warn)
         # Neighbouring frames look alike, so stretches of consecutive pictures leak least.
         for label in sorted(lacking - cut):
             warn(
-                f"class {names[label]} has too few runs to split by run, so its pictures were cut into {FOLDS} "
+                f"class {names[label]} has too few runs to split by run, so its pictures were cut into {folds} "
                 "stretches in order of name; expect a lower accuracy on new runs than the test shows"
             )
-            for number, stretch in enumerate(np.array_split(np.flatnonzero(labels == label), FOLDS)):
+            for number, stretch in enumerate(np.array_split(np.flatnonzero(labels == label), folds)):
                 for i in stretch:
                     groups[i] = f"stretch {label} {number}"
         if lacking <= cut:
-            raise ValueError(f"every class needs at least {FOLDS} pictures")
+            raise InputError(f"class {names[min(lacking)]} has too few pictures for {folds} folds")
         cut |= lacking
 
 
-def _deal(groups: Sequence[str], labels: Indices, rng: np.random.Generator) -> Indices:
+def _deal(groups: Sequence[str], labels: Indices, folds: int, rng: np.random.Generator) -> Indices:
     """Give each group, largest first, to the fold that has least of its classes."""
     members = defaultdict(list)
     for i, group in enumerate(groups):
         members[group].append(i)
     totals = np.bincount(labels)
-    filled = np.zeros((FOLDS, len(totals)))
-    folds = np.empty(len(labels), np.int64)
+    filled = np.zeros((folds, len(totals)))
+    dealt = np.empty(len(labels), np.int64)
     lists = list(members.values())
-    order = rng.permutation(FOLDS)
+    order = rng.permutation(folds)
     for indices in sorted((lists[i] for i in rng.permutation(len(lists))), key=len, reverse=True):
         shares = np.bincount(labels[indices], minlength=len(totals)) / totals
         emptiest = order[(filled[order] @ shares).argmin()]
         filled[emptiest] += shares
-        folds[indices] = emptiest
-    return folds
+        dealt[indices] = emptiest
+    return dealt

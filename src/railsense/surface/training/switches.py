@@ -3,7 +3,7 @@
 from typing import Literal
 
 Recipe = Literal["quick", "distil", "small-sample"]
-Augment = Literal["both", "geometric", "pixel", "none"]
+Augment = Literal["both", "geometric", "pixel", "shadows", "none"]
 Attention = Literal["none", "se", "cbam"]
 Head = Literal["linear", "spinal", "spinal-res"]
 Device = Literal["auto", "cpu", "cuda"]
