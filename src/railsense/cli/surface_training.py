@@ -103,7 +103,7 @@ def ablate(
 
     with needs_train_extra():
         from railsense.evaluation.surface import ablations
-        from railsense.surface.training.dataset import load_dataset
+        from railsense.surface.training.pictures.dataset import load_dataset
         from railsense.surface.training.settings import make_settings
     common = {
         "whole_frame": whole_frame,

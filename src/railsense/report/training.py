@@ -8,7 +8,7 @@ from typing import Any
 from railsense.core.samples import UNKNOWN
 from railsense.report.page import write_page
 from railsense.surface.scores import Scores
-from railsense.surface.training.result import Epoch, Trained
+from railsense.surface.training.output.result import Epoch, Trained
 
 MISTAKES_SHOWN = 12
 FEW_PICTURES = 100

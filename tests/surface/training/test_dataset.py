@@ -14,9 +14,9 @@ from PIL import Image
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.surface.labelled import LabelledFile
-from railsense.surface.training.dataset import load_dataset
+from railsense.surface.training.pictures.dataset import load_dataset
+from railsense.surface.training.pictures.split import split_files
 from railsense.surface.training.settings import make_settings
-from railsense.surface.training.split import split_files
 
 
 def load(folder, **switches):

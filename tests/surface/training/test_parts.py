@@ -7,12 +7,12 @@ import torchvision
 from safetensors.torch import save_file
 
 from railsense.surface.card import Preprocessing
-from railsense.surface.training.augment import augment
-from railsense.surface.training.backbones import Backbone
-from railsense.surface.training.calibration import Novelty, fit_temperature
-from railsense.surface.training.generator import Generator, adain
-from railsense.surface.training.loop import MAX_HARDNESS, MIN_HARDNESS, distillation_loss, draw_epoch
-from railsense.surface.training.network import Network, SpinalHead
+from railsense.surface.training.fitting.loop import MAX_HARDNESS, MIN_HARDNESS, distillation_loss, draw_epoch
+from railsense.surface.training.networks.backbones import Backbone
+from railsense.surface.training.networks.network import Network, SpinalHead
+from railsense.surface.training.output.calibration import Novelty, fit_temperature
+from railsense.surface.training.pictures.augment import augment
+from railsense.surface.training.pictures.generator import Generator, adain
 from railsense.surface.training.settings import make_settings
 
 

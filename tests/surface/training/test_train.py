@@ -14,7 +14,7 @@ from safetensors.torch import save_file
 from railsense.core.config.surface import SurfaceConfig
 from railsense.core.errors import InputError
 from railsense.surface.model import UNFAMILIAR, SurfaceModel
-from railsense.surface.training import checkpoint
+from railsense.surface.training.fitting import checkpoint
 from railsense.surface.training.run import train
 from railsense.surface.training.settings import make_settings
 
@@ -73,7 +73,7 @@ def test_a_folder_named_unknown_becomes_the_reject_output(colours, tmp_path):
 )
 def test_an_interrupted_run_resumes_to_the_same_file(colours, tmp_path, monkeypatch, recipe, phase, switches):
     monkeypatch.setattr(checkpoint, "EVERY_S", 0)
-    monkeypatch.setattr("railsense.surface.training.generator.ROUND", 2)
+    monkeypatch.setattr("railsense.surface.training.pictures.generator.ROUND", 2)
     settings = make_settings(recipe, **{**SMALL, "epochs": 2}, generator_steps=4, **switches)
 
     @contextmanager

@@ -63,7 +63,7 @@ def frame_to_class(config: Config, warn: Warn) -> list[Row]:
         "railsense, no tracking": lambda n: ours(n, CameraIngest(config)),
     }
     try:
-        from railsense.surface.training.baselines import paper_network
+        from railsense.surface.training.networks.baselines import paper_network
     except ModuleNotFoundError as error:
         warn(f"the paper's pipeline needs {error.name}; run, in the clone: pip install '.[train]'")
     else:
@@ -112,7 +112,7 @@ def back_ends(config: Config, warn: Warn) -> list[Row]:
         rivals["TensorRT FP16"] = lambda n: gpu.judge(patches[n])
         facts["TensorRT FP16"] = {"hardware": gpu.runner.description, **agreement(cpu, gpu, patches)}
     try:
-        from railsense.surface.training.baselines import half_precision_twin
+        from railsense.surface.training.networks.baselines import half_precision_twin
 
         twin, hardware = half_precision_twin(cpu.card)
     except (InputError, ModuleNotFoundError) as error:

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from railsense.core.notice import Warn
-from railsense.surface.training.dataset import Dataset
-from railsense.surface.training.job import start_job
-from railsense.surface.training.network import Network
-from railsense.surface.training.recipes import fit_recipe, predict
+from railsense.surface.training.fitting.job import start_job
+from railsense.surface.training.fitting.recipes import fit_recipe, predict
+from railsense.surface.training.networks.network import Network
+from railsense.surface.training.pictures.dataset import Dataset
 from railsense.surface.training.settings import MOBILENET_SMALL, NO_TEACHER, RECIPES, make_settings
 from railsense.surface.training.switches import Recipe, Study
 

@@ -15,12 +15,12 @@ from railsense.core.samples import UNKNOWN
 from railsense.surface.card import ModelCard
 from railsense.surface.model import SurfaceModel
 from railsense.surface.scores import Judged, Scores
-from railsense.surface.training.calibration import Novelty, calibrate
-from railsense.surface.training.dataset import load_dataset
-from railsense.surface.training.export import Deployed, to_onnx, write_model
-from railsense.surface.training.job import Bar, Job, no_bar, reseed, start_job
-from railsense.surface.training.recipes import Fitted, fit_recipe
-from railsense.surface.training.result import Trained
+from railsense.surface.training.fitting.job import Bar, Job, no_bar, reseed, start_job
+from railsense.surface.training.fitting.recipes import Fitted, fit_recipe
+from railsense.surface.training.output.calibration import Novelty, calibrate
+from railsense.surface.training.output.export import Deployed, to_onnx, write_model
+from railsense.surface.training.output.result import Trained
+from railsense.surface.training.pictures.dataset import load_dataset
 from railsense.surface.training.settings import Settings
 
 

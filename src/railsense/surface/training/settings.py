@@ -7,7 +7,7 @@ from pydantic import Field, FilePath, model_validator
 
 from railsense.core.config.base import Section
 from railsense.core.config.loading import validate
-from railsense.surface.training.split import FOLDS
+from railsense.surface.training.pictures.split import FOLDS
 from railsense.surface.training.switches import Attention, Augment, Device, Head, Recipe
 
 MOBILENET_SMALL = "mobilenetv3_small_100.lamb_in1k"

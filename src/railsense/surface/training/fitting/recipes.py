@@ -7,14 +7,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from railsense.surface.training.augment import augment
-from railsense.surface.training.generator import with_generated
-from railsense.surface.training.job import Examples, Job, reseed
-from railsense.surface.training.loop import Lesson, fit
-from railsense.surface.training.network import Network
-from railsense.surface.training.result import Epoch
+from railsense.surface.training.fitting.job import Examples, Job, reseed
+from railsense.surface.training.fitting.loop import Lesson, fit
+from railsense.surface.training.networks.network import Network
+from railsense.surface.training.output.result import Epoch
+from railsense.surface.training.pictures.augment import augment
+from railsense.surface.training.pictures.generator import with_generated
+from railsense.surface.training.pictures.split import Indices
 from railsense.surface.training.settings import NO_TEACHER, Settings
-from railsense.surface.training.split import Indices
 
 FROZEN_VIEWS = 8  # of each picture, at most
 FROZEN_EMBEDDINGS = 1200  # fewer views once they would exceed this

@@ -13,10 +13,10 @@ from torch import Tensor
 
 from railsense.core.errors import InputError
 from railsense.core.notice import Progress, Warn
-from railsense.surface.training.checkpoint import Checkpoint
-from railsense.surface.training.dataset import Dataset
+from railsense.surface.training.fitting.checkpoint import Checkpoint
+from railsense.surface.training.pictures.dataset import Dataset
+from railsense.surface.training.pictures.split import Indices, Split, split_files
 from railsense.surface.training.settings import Settings
-from railsense.surface.training.split import Indices, Split, split_files
 
 Bar = Callable[[str], AbstractContextManager[Progress]]
 

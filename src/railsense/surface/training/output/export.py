@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from railsense.surface.card import KEY, ModelCard, Preprocessing
-from railsense.surface.training.calibration import Novelty
-from railsense.surface.training.network import Network
+from railsense.surface.training.networks.network import Network
+from railsense.surface.training.output.calibration import Novelty
 
 OPSET = 17  # the newest that every TensorRT 10 parses in full
 

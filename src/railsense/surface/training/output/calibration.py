@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from railsense.surface.card import Calibration
-from railsense.surface.training.dataset import Dataset
+from railsense.surface.training.pictures.dataset import Dataset
 from railsense.surface.training.settings import Settings
 
 DECLINED_SHARE = 0.005  # of familiar pictures, by each of the two limits

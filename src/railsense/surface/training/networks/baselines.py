@@ -13,8 +13,8 @@ from railsense.core.errors import InputError
 from railsense.inference import ModelFile, Tensor
 from railsense.inference.runner import OnnxRuntimeRunner
 from railsense.surface.card import ModelCard, Preprocessing
-from railsense.surface.training.export import to_onnx
-from railsense.surface.training.network import Network
+from railsense.surface.training.networks.network import Network
+from railsense.surface.training.output.export import to_onnx
 from railsense.surface.training.settings import make_settings
 
 Call = Callable[[Tensor], object]

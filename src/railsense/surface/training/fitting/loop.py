@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from railsense.surface.training.job import Examples, Job, reseed
-from railsense.surface.training.result import Epoch
+from railsense.surface.training.fitting.job import Examples, Job, reseed
+from railsense.surface.training.output.result import Epoch
 from railsense.surface.training.settings import Settings
 
 LABEL_SMOOTHING = 0.05

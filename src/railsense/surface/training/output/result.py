@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from railsense.surface.card import ModelCard
 from railsense.surface.scores import Scores
-from railsense.surface.training.dataset import Dataset
+from railsense.surface.training.pictures.dataset import Dataset
 
 
 class Epoch(NamedTuple):

@@ -6,7 +6,7 @@ from timm.layers.cbam import CbamModule
 from torch import Tensor, nn
 
 from railsense.surface.card import Preprocessing
-from railsense.surface.training.backbones import Backbone
+from railsense.surface.training.networks.backbones import Backbone
 from railsense.surface.training.settings import Settings
 
 DROPOUT = 0.2

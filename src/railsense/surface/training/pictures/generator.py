@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from railsense.surface.training.augment import augment
-from railsense.surface.training.job import Examples, Job, reseed
+from railsense.surface.training.fitting.job import Examples, Job, reseed
+from railsense.surface.training.pictures.augment import augment
 from railsense.surface.training.settings import Settings
 
 STYLE = 64

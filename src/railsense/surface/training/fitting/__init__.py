@@ -1,0 +1,1 @@
+"""How it learns: the one loop, what each recipe feeds it, and checkpoints."""
