@@ -9,10 +9,12 @@ from railsense.core.arrays import Floats
 from railsense.core.samples import SURFACES, Pixels
 from railsense.sim.camera import RailCamera
 from railsense.sim.camera.clutter import timber
+from railsense.sim.camera.dataset import Run
+from railsense.sim.camera.paint import log_uniform
+from railsense.sim.camera.view import HEAD_WIDTH_M
 from railsense.surface.ingest.geometry import Head
 
 Scene = tuple[Pixels, Floats]  # a picture, and 1 where it shows rail head
-HEAD_WIDTH_M = 0.072
 SIZES = ((640, 360), (320, 180), (640, 480), (960, 400), (960, 540), (800, 360))
 SHAPES = ((480, 360), (560, 315), (420, 420), (520, 325), (300, 580), (640, 240))
 
@@ -34,8 +36,11 @@ def scenes(seed: int) -> Iterator[Scene]:
         yield picture, np.zeros(picture.shape[:2], np.float32)
 
 
-def _size(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+def covered_scenes(seed: int) -> Iterator[Scene]:
+    """One camera's frames as they are, under the covers that can make the head look like the ground beside it."""
+    run = Run(seed)
+    mask = run.camera.head_mask().astype(np.float32) / 255
+    return ((run.frame(surface), mask) for surface in 2 * ("oil", "snow", "leaves"))
 
 
 def _fold(values: Floats, low: float, high: float) -> Floats:
@@ -53,7 +58,7 @@ def _reach(square: Head, frame: Pixels, across: float, along: float) -> float:
 def _reshaped(rng: np.random.Generator, frame: Pixels, square: Head, *, with_rail: bool) -> Scene:
     """The same track from another height and angle, with more or less of the foot in view, a second rail, or none."""
     width, height = SHAPES[rng.integers(len(SHAPES))]
-    head_px = _size(rng, 7, 45) if rng.random() < 0.4 else _size(rng, 45, 260)
+    head_px = log_uniform(rng, 7, 45) if rng.random() < 0.4 else log_uniform(rng, 45, 260)
     head_px = min(head_px, 6 * square.width_px, 0.72 * min(width, height))
     angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.4 else rng.integers(4) * np.pi / 2 + rng.normal(0, 0.04)
     cos, sin = float(np.cos(angle)), float(np.sin(angle))
@@ -82,10 +87,11 @@ def _reshaped(rng: np.random.Generator, frame: Pixels, square: Head, *, with_rai
         source = np.where(out > 0, side * taken, source)
         for _ in range(rng.integers(3)):  # the rail's own shadow, a fishplate, a gap
             start = 0.5 + rng.choice([0, rng.uniform(0, 0.7)])
-            gain[(out > start) & (out < start + _size(rng, 0.05, 2))] *= _size(rng, 0.4, 1.7) * _tint(rng, 0.08)
+            band = (out > start) & (out < start + log_uniform(rng, 0.05, 2))
+            gain[band] *= log_uniform(rng, 0.4, 1.7) * _tint(rng, 0.08)
     on_head = np.abs(grid) < 0.5
     streaks = np.interp(grid[on_head], np.linspace(-0.5, 0.5, 7), np.exp(rng.normal(0, rng.uniform(0, 0.25), 7)))
-    gain[on_head] *= streaks[:, None] * _size(rng, 0.5, 1.4) * _tint(rng, 0.05)
+    gain[on_head] *= streaks[:, None] * log_uniform(rng, 0.5, 1.4) * _tint(rng, 0.05)
     index = ((u + 160) / 0.02).clip(0, len(grid) - 1.001)
     across = np.interp(index, np.arange(len(grid)), source)
     along = _fold(v, -0.85 * _reach(square, frame, 0, -1), 0.85 * _reach(square, frame, 0, 1))
@@ -100,7 +106,7 @@ def _reshaped(rng: np.random.Generator, frame: Pixels, square: Head, *, with_rai
     if rng.random() < 0.2:  # a joint, and a next rail that is worn differently
         beyond = v - rng.normal(0, 0.5)
         lit[(np.abs(u) < 0.52) & (np.abs(beyond) < rng.uniform(0.02, 0.08))] *= 0.15
-        lit[mask & (beyond > 0)] *= _size(rng, 0.7, 1.4) * _tint(rng, 0.1)
+        lit[mask & (beyond > 0)] *= log_uniform(rng, 0.7, 1.4) * _tint(rng, 0.1)
     if rng.random() < 0.15:
         _cover(rng, lit, u, head_px)
     if rng.random() < 0.15:  # a line-scan camera's lamp, and the black margins of its frames
@@ -113,7 +119,7 @@ def _sleeper(rng: np.random.Generator, frame: Pixels, square: Head) -> Pixels:
     """No rail, but a timber sleeper in the ballast, so near that a plank of it is as wide as a head."""
     picture = _reshaped(rng, frame, square, with_rail=False)[0]
     height, width = picture.shape[:2]
-    plank_px = _size(rng, 15, 130)
+    plank_px = log_uniform(rng, 15, 130)
     wood = timber(rng, (max(width, height), round(plank_px * rng.uniform(3, 9))), plank_px)
     degrees = rng.uniform(0, 180) if rng.random() < 0.4 else 90 * rng.integers(2) + rng.normal(0, 4)
     middle = np.array(wood.shape[1::-1]) / 2
@@ -130,9 +136,9 @@ def _grain(rng: np.random.Generator, shape: tuple[int, ...], cell_px: float) -> 
 def _cover(rng: np.random.Generator, picture: Floats, u: Floats, head_px: float) -> None:
     """Hide the head and its edges under a plain coat, or under large leaves."""
     if rng.random() < 0.6:
-        coat = np.abs(u) < 0.5 + rng.uniform(0, 0.07) * _grain(rng, u.shape, head_px * _size(rng, 0.1, 1) + 1)
-        level = rng.choice([rng.uniform(190, 245), _size(rng, 15, 70)])
-        mottle = 1 + _size(rng, 0.01, 0.1) * _grain(rng, u.shape, _size(rng, 1, 30))
+        coat = np.abs(u) < 0.5 + rng.uniform(0, 0.07) * _grain(rng, u.shape, head_px * log_uniform(rng, 0.1, 1) + 1)
+        level = rng.choice([rng.uniform(190, 245), log_uniform(rng, 15, 70)])
+        mottle = 1 + log_uniform(rng, 0.01, 0.1) * _grain(rng, u.shape, log_uniform(rng, 1, 30))
         opacity = rng.uniform(0.6, 1)
         picture[coat] = (1 - opacity) * picture[coat] + opacity * level * mottle[coat, None] * _tint(rng, 6 / level)
     elif len(places := np.argwhere(np.abs(u) < 0.45)):
@@ -152,23 +158,23 @@ def _clutter(rng: np.random.Generator) -> Pixels:
     width, height = SHAPES[rng.integers(4)]
 
     def paint() -> Floats:
-        colour = _size(rng, 15, 240) * _tint(rng, 0.25) * (1, np.exp(rng.normal(0, 0.08)), 1)
-        grain = 1 + _size(rng, 0.01, 0.5) * _grain(rng, (height, width), _size(rng, 2, 12))
-        grain += _size(rng, 0.02, 0.25) * _grain(rng, (height, width), _size(rng, 20, 200))
+        colour = log_uniform(rng, 15, 240) * _tint(rng, 0.25) * (1, np.exp(rng.normal(0, 0.08)), 1)
+        grain = 1 + log_uniform(rng, 0.01, 0.5) * _grain(rng, (height, width), log_uniform(rng, 2, 12))
+        grain += log_uniform(rng, 0.02, 0.25) * _grain(rng, (height, width), log_uniform(rng, 20, 200))
         return np.asarray(grain[..., None] * colour.astype(np.float32))
 
     picture, horizon = paint(), np.array([rng.uniform(0.2, 0.8), rng.uniform(0.3, 0.7)])
     xs = np.linspace(0, 1, 40)
     outlines = []
-    for rise in (_size(rng, 0.05, 0.4), _size(rng, 0.02, 0.15), 0):  # hills, trees, then the ground
+    for rise in (log_uniform(rng, 0.05, 0.4), log_uniform(rng, 0.02, 0.15), 0):  # hills, trees, then the ground
         top = horizon[1] - rise * (1 + 0.15 * np.cumsum(rng.normal(0, 1, 40))).clip(0) + rng.normal(0, 0.04) * xs
         outlines.append(np.vstack([np.stack([xs, top], axis=1), [[1, 1], [0, 1]]]))
     for _ in range(rng.integers(2, 7)):
         start = rng.uniform(-2, 3)
-        outlines.append(np.array([horizon, [start, 1], [start + _size(rng, 0.02, 1.5), 1]]))
+        outlines.append(np.array([horizon, [start, 1], [start + log_uniform(rng, 0.02, 1.5), 1]]))
     for _ in range(rng.integers(1, 10)):
         corner = np.array([rng.uniform(-0.1, 1), horizon[1] + rng.uniform(0, 0.15)])
-        size = np.array([_size(rng, 0.01, 0.4), -_size(rng, 0.05, 0.7)])
+        size = np.array([log_uniform(rng, 0.01, 0.4), -log_uniform(rng, 0.05, 0.7)])
         outlines.append(corner + size * np.array([[0, 0], [1, 0], [1, rng.uniform(0.6, 1.2)], [0, 1]]))
     for level in np.sort(rng.uniform(0.7, 1, rng.choice([0, 1, 1, 2, 4]))):
         top = level + rng.normal(0, 0.06) * (xs - 0.5) + rng.normal(0, 0.2) * (xs - 0.5) ** 2
@@ -177,19 +183,19 @@ def _clutter(rng: np.random.Generator) -> Pixels:
         area = cv2.fillPoly(np.zeros((height, width), np.uint8), [(outline * (width, height)).astype(np.int32)], [1])
         cv2.copyTo(paint(), area, picture)
     if rng.random() < 0.1:
-        picture = rng.normal(picture.mean(), _size(rng, 1, 80), picture.shape).astype(np.float32)
-    soft = np.rot90(cv2.GaussianBlur(picture, (0, 0), _size(rng, 0.4, 2)), int(rng.integers(4)))
+        picture = rng.normal(picture.mean(), log_uniform(rng, 1, 80), picture.shape).astype(np.float32)
+    soft = np.rot90(cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.4, 2)), int(rng.integers(4)))
     return np.ascontiguousarray(soft.clip(0, 255), np.uint8)
 
 
 def _developed(rng: np.random.Generator, picture: Pixels) -> Pixels:
     """Another camera's contrast, saturation, noise and compression."""
-    curve = 255 * _size(rng, 0.6, 1.3) * np.linspace(0, 1, 256) ** _size(rng, 0.55, 1.5)
+    curve = 255 * log_uniform(rng, 0.6, 1.3) * np.linspace(0, 1, 256) ** log_uniform(rng, 0.55, 1.5)
     picture = np.asarray(cv2.LUT(picture, curve.clip(0, 255).astype(np.uint8)))
     grey = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
     saturation = 0 if rng.random() < 0.2 else rng.uniform(0.3, 1.2)
     mixed = cv2.addWeighted(picture, saturation, grey, 1 - saturation, 0)
-    grain = 1 + _size(rng, 0.003, 0.07) * rng.standard_normal((*picture.shape[:2], 1), np.float32)
+    grain = 1 + log_uniform(rng, 0.003, 0.07) * rng.standard_normal((*picture.shape[:2], 1), np.float32)
     jpeg = cv2.imencode(
         ".jpg", cv2.convertScaleAbs(mixed * grain), [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 98))]
     )[1]

@@ -1,13 +1,14 @@
 """Train the rail finder's network on rendered track, and store it in the package. Needs the `train` extra."""
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 import torch
-from rail_finder_scenes import scenes
+from rail_finder_scenes import Scene, covered_scenes, scenes
 from rich.progress import track
 from torch import nn
 
@@ -17,16 +18,17 @@ from railsense.surface.ingest.lines import straighten
 from railsense.surface.ingest.network import DILATIONS, FORMAT, WEIGHTS
 from railsense.surface.ingest.profile import FEATURES, candidates, thumbnail
 
-FIRST_SEED = 1_000_000  # tests and published figures use lower seeds
+FIRST_SEED = 1_000_000  # tests and published figures use seeds far from these
 CHANNELS = 24
 BATCH = 32
 KEPT_SHARE = 0.3  # of the starting weights: a short training alone forgets some covered heads
+MIN_HARDNESS, MAX_HARDNESS = 0.01, 0.15
 
 
-def examples(seed: int) -> list[Floats]:
+def examples(pictures: Iterable[Scene]) -> list[Floats]:
     """Profiles, each with one more row: the share of each column that is rail head."""
     found = []
-    for picture, mask in scenes(seed):
+    for picture, mask in pictures:
         small = thumbnail(picture)
         mask = np.asarray(cv2.resize(mask, small.shape[1::-1], interpolation=cv2.INTER_AREA))
         for fan, features, inside in candidates(small):
@@ -73,14 +75,18 @@ def train(data: list[Floats], steps: int, start: Path | None) -> Network:
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3 if start else 6e-3, total_steps=steps, pct_start=0.1)
     widths = np.array([one.shape[1] for one in data])
+    hardness = np.full(len(data), MAX_HARDNESS)  # each profile's last loss: most are easy, and teach nothing
     for _ in track(range(steps), "Training"):
         alike = np.flatnonzero(np.abs(widths / rng.choice(widths) - 1) < 0.12)
-        features, target = batch(rng, [data[k] for k in rng.choice(alike, BATCH)])
+        chosen = rng.choice(alike, BATCH, p=hardness[alike] / hardness[alike].sum())
+        features, target = batch(rng, [data[k] for k in chosen])
         losses = nn.functional.binary_cross_entropy_with_logits(network(features), target, reduction="none")
         # A narrow head counts as much as a wide one.
         weight = 1 + target * (40 / target.sum(dim=1, keepdim=True).clamp(8, 40) - 1)
+        each = (losses * weight).mean(dim=1)
+        hardness[chosen] = each.detach().clamp(MIN_HARDNESS, MAX_HARDNESS).numpy()
         optimiser.zero_grad()
-        (losses * weight).mean().backward()
+        each.mean().backward()
         nn.utils.clip_grad_norm_(network.parameters(), 0.5)
         optimiser.step()
         schedule.step()
@@ -110,6 +116,7 @@ def store(network: Network, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cameras", type=int, default=700)
+    parser.add_argument("--covered", type=int, default=0, help="more cameras, with covered heads only")
     parser.add_argument("--steps", type=int, default=8000)
     parser.add_argument("--seed", type=int, default=FIRST_SEED, help="the first camera's")
     parser.add_argument("--start", type=Path, help="weights to train further")
@@ -117,8 +124,8 @@ def main() -> None:
     options = parser.parse_args()
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
-    seeds = range(options.seed, options.seed + options.cameras)
-    data = [example for seed in track(seeds, "Rendering") for example in examples(seed)]
+    kinds = [scenes] * options.cameras + [covered_scenes] * options.covered
+    data = [one for seed, kind in enumerate(track(kinds, "Rendering"), options.seed) for one in examples(kind(seed))]
     store(train(data, options.steps, options.start), options.output)
 
 

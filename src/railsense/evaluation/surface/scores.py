@@ -23,7 +23,7 @@ from railsense.surface.classifier import SurfaceClassifier
 from railsense.surface.ingest import CameraIngest, locate_head
 from railsense.surface.ingest.geometry import Head
 
-FIRST_TEST_SEED = 9_000_000  # far from any that trained or tuned the shipped model
+FIRST_TEST_SEED = 12_000_000  # far from any that trained or tuned the shipped model
 REGION_LENGTH_M = 0.25
 USUAL_SIZES = ((640, 360), (1280, 720), (1920, 1080))
 
@@ -126,7 +126,7 @@ def main(
     rail_photos: Annotated[Path | None, typer.Option(exists=True, help="A folder of photos of dry rail.")] = None,
     street_photos: Annotated[Path | None, typer.Option(exists=True, help="A folder of photos with no rail.")] = None,
     model: Annotated[Path | None, typer.Option(exists=True, help="Default: the shipped model.")] = None,
-    runs: Annotated[int, typer.Option(min=0, help="Varied runs, and a fifth as many of the usual camera.")] = 600,
+    runs: Annotated[int, typer.Option(min=0, help="Varied runs, and a fifth as many of the usual camera.")] = 1000,
     seed: Annotated[int, typer.Option(min=0, help="The first run's.")] = FIRST_TEST_SEED,
 ) -> None:
     """Print one JSON object for each group of frames. Photos are scored in two halves, alternating by name."""

@@ -7,7 +7,19 @@ import numpy as np
 
 from railsense.core.samples import Pixels
 from railsense.sim.camera.ground import TIMBERS
-from railsense.sim.camera.paint import Field, Shape, blur, clouds, noise, over, shade, step, tint, to_pixels
+from railsense.sim.camera.paint import (
+    Field,
+    Shape,
+    blur,
+    clouds,
+    log_uniform,
+    noise,
+    over,
+    shade,
+    step,
+    tint,
+    to_pixels,
+)
 
 # Asphalt, sky, haze, foliage, road paint, snow, shadow, brick.
 _STREET = np.array(
@@ -31,7 +43,7 @@ def clutter(rng: np.random.Generator, shape: Shape) -> Pixels:
         base = rng.random(3) if rng.random() < 0.1 else _STREET[rng.integers(len(_STREET))]
         return (base * rng.uniform(0.6, 1.15) * rng.uniform(0.95, 1.05, 3)).astype(np.float32)
 
-    size_px = partial(_log_uniform, rng)
+    size_px = partial(log_uniform, rng)
     across = np.tile(np.linspace(-1, 1, shape[1], dtype=np.float32), (shape[0], 1))
     picture = over(tint(np.ones(shape, np.float32), colour()), colour(), step(across, 0, 3) * rng.random())
     for _ in range(rng.integers(0, 3)):
@@ -56,7 +68,7 @@ def clutter(rng: np.random.Generator, shape: Shape) -> Pixels:
 
 def timber(rng: np.random.Generator, shape: Shape, plank_px: float) -> Pixels:
     """A weathered sleeper from close by, its grain upright. Cracks that wander and taper part it into planks."""
-    size = partial(_log_uniform, rng)
+    size = partial(log_uniform, rng)
     light = 1 + size(0.02, 0.1) * clouds(rng, shape, plank_px * size(0.5, 6), plank_px * size(0.05, 0.4), 0.7)
     light += size(0.01, 0.05) * noise(rng, shape, size(2, 10), size(1.5, 4))
     columns = np.arange(shape[1], dtype=np.float32)
@@ -73,7 +85,3 @@ def timber(rng: np.random.Generator, shape: Shape, plank_px: float) -> Pixels:
         sunlit = step(noise(rng, shape, shape[0] / 2, shape[1]), 0, size(0.05, 0.5))
         picture = over(picture * np.float32(0.7), picture * np.array([1, 1.15, 1.3], np.float32), sunlit)
     return to_pixels(blur(picture, size(0.4, 2)))
-
-
-def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))

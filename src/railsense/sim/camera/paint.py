@@ -38,6 +38,10 @@ class Dice:
         return (mixed * [1 + self(0, -spread, spread) for _ in range(3)]).astype(np.float32)
 
 
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
 def noise(rng: np.random.Generator, shape: Shape, along_px: float, across_px: float | None = None) -> Field:
     """Smooth noise of about unit variance, whose features have the given size."""
     rows = max(1, round(shape[0] / max(along_px, 1)))

@@ -15,14 +15,22 @@ from railsense.surface.ingest.patch import LENGTH_WIDTHS
 from railsense.surface.ingest.profile import LINE, ROUGH, candidates, profile, thumbnail
 
 MIN_ODDS = 1.5
+_SHORT_WIDTHS, _MIN_ODDS_IF_SHORT = 4, 3.0  # over so few of its own widths, a road is as straight as a rail
 SURE_ODDS = 6.0
 _CLEAR_LINE, _BOLD_LINE = 1.7, 2.0
 _STRIP_ASPECT = 2.2
+_STRIP_MIN_LINE, _STRIP_MAX_ROUGH = 0.45, -0.35
 
 
 class Sighting(NamedTuple):
     head: Head
     odds: float  # log odds that it is a rail head
+
+
+class _Band(NamedTuple):
+    left: float  # in columns of the profile
+    right: float
+    odds: float
 
 
 def find_strip(view: FrameView) -> Head | None:
@@ -33,7 +41,8 @@ def find_strip(view: FrameView) -> Head | None:
     head = Head(corners if view.height > view.width else np.roll(corners, 1, axis=0))
     small = cv2.resize(head.middle(LENGTH_WIDTHS).sample(view, 144, 432), (48, 144), interpolation=cv2.INTER_AREA)
     features = profile(tones(np.asarray(small)), np.ones((144, 48), np.float32))
-    return head if features[LINE].mean() > 0.45 and np.percentile(features[ROUGH], 90) < -0.35 else None
+    streaked = features[LINE].mean() > _STRIP_MIN_LINE
+    return head if streaked and np.percentile(features[ROUGH], 90) < _STRIP_MAX_ROUGH else None
 
 
 def find_head(view: FrameView, small: Pixels) -> Sighting | None:
@@ -41,12 +50,14 @@ def find_head(view: FrameView, small: Pixels) -> Sighting | None:
     best = None
     for fan, features, inside in candidates(small):
         band = _band(features)
-        if band is None or (best and band[2] <= best.odds):
+        if band is None or (best and band.odds <= best.odds):
             continue
-        corners = _corners(fan, inside, band[0], band[1])
-        if corners is not None:
-            shares = corners / small.shape[1::-1] + 0.5
-            best = Sighting(Head(shares * (view.width, view.height) - 0.5), band[2])
+        corners = _corners(fan, inside, band.left, band.right)
+        if corners is None:
+            continue
+        head = Head((corners / small.shape[1::-1] + 0.5) * (view.width, view.height) - 0.5)
+        if band.odds > _MIN_ODDS_IF_SHORT or head.length_px > _SHORT_WIDTHS * head.width_px:
+            best = Sighting(head, band.odds)
             if best.odds > SURE_ODDS:
                 break
     return best
@@ -61,13 +72,13 @@ def locate_head(bgr: Pixels) -> Head | None:
     return found.head if found else None
 
 
-def _band(features: Floats) -> tuple[float, float, float] | None:
-    """The edges of the likeliest run of head columns, and its log odds."""
+def _band(features: Floats) -> _Band | None:
+    """The likeliest run of head columns."""
     # The mirror image is a second opinion.
     odds = (head_odds(features) + head_odds(features[:, ::-1])[::-1]) / 2
     odds = np.pad(odds, 1, constant_values=-10)
     changes = np.flatnonzero(np.diff(odds > 0))
-    best = None
+    best: _Band | None = None
     for before, last in changes.reshape(-1, 2).tolist():
         width, middle = last - before, (before + last) // 2
         if width < 4:
@@ -78,8 +89,8 @@ def _band(features: Floats) -> tuple[float, float, float] | None:
         # From aside, the head hides the foot's far edge. A bold near one makes up for that.
         straight = min(weak + max(strong - _BOLD_LINE, 0), _CLEAR_LINE)
         score = float(np.percentile(odds[before + 1 : last + 1], 75) - 3 * (_CLEAR_LINE - straight))
-        if score > (best[2] if best else MIN_ODDS):
-            best = *_edges(odds, before, last), score
+        if score > (best.odds if best else MIN_ODDS):
+            best = _Band(*_edges(odds, before, last), score)
     return best
 
 
