@@ -11,8 +11,9 @@ def driven():
     scene = Scene(Config())
     for metre in range(40):
         mu = 0.4 if metre < 20 else 0.05 if metre < 30 else nan
-        scene.add(AdhesionEstimate(0, mu, mu / 2, mu * 2, metre < 30, "coasting", distance_m=metre), metre)
-        scene.add(SurfaceCondition(0, "", "oil", 1.0), metre)
+        estimate = AdhesionEstimate(metre * NS // 10, mu, mu / 2, mu * 2, metre < 30, "coasting")
+        scene.add(estimate._replace(distance_m=metre, speed_m_s=10.0), metre)
+        scene.add(SurfaceCondition(estimate.stamp_ns, "", "oil", 1.0), metre)
     return scene
 
 

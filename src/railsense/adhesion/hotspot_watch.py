@@ -16,11 +16,11 @@ from scipy.spatial import KDTree
 from railsense.core.config import Config
 from railsense.core.samples import LONG_AGO_NS, NS, WheelsetState
 from railsense.core.samples.fleet import HotspotAhead
+from railsense.core.track import MAX_ODOMETRY_GAP_NS
 from railsense.core.track.globe import geocentric, heading_deg
 from railsense.recordings.hotspot_map import KnownHotspot
 
 PERIOD_NS = NS // 2
-MAX_GAP_NS = 30 * NS  # the observer's odometry does not cross a longer one
 STEP_M = 10.0  # between the fixes that are looked up
 BASE_M = 50.0  # of a heading
 REACH_M = 40.0
@@ -62,7 +62,7 @@ class HotspotWatch:
         """Follow the vehicle, and say what lies ahead if that is due."""
         if not math.isfinite(state.distance_m + state.speed_m_s):
             return ()
-        if not 0 <= state.stamp_ns - self._stamp_ns <= MAX_GAP_NS:
+        if not 0 <= state.stamp_ns - self._stamp_ns <= MAX_ODOMETRY_GAP_NS:
             self._targets.clear()
             self._fixes.clear()
         self._stamp_ns, self._distance_m, self._speed_m_s = state.stamp_ns, state.distance_m, abs(state.speed_m_s)

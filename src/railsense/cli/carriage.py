@@ -73,7 +73,7 @@ def train(
     config: ConfigOption = None,
 ) -> None:
     """Train the component detector on your own boxes."""
-    from railsense.cli.surface_training import needs_train_extra
+    from railsense.core.errors import needs_train_extra
 
     settings = _settings(config)
     with needs_train_extra():

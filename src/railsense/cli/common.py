@@ -73,6 +73,15 @@ def configure(
     )
 
 
+def time_ns(option: str, text: str) -> int:
+    from railsense.recordings.tables.reader import parse_time
+
+    try:
+        return parse_time(text)
+    except (ValueError, ArithmeticError):
+        raise InputError(f"{option} {text}: neither seconds nor an ISO date and time") from None
+
+
 def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for text in texts or ():

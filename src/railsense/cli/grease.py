@@ -16,6 +16,7 @@ from railsense.cli.common import (
     new_app,
     progress,
     say,
+    time_ns,
 )
 from railsense.core.errors import InputError, suggest
 
@@ -121,7 +122,8 @@ def survey(
         if each.resolve() == output.resolve():
             raise InputError(f"{output}: writing the results here would overwrite the input")
     with progress("Surveying") as advance:
-        result = survey_recording(source, settings, previous, [_seconds(text) for text in turned_at or ()], advance)
+        turns_s = [time_ns("--turned-at", text) / 1e9 for text in turned_at or ()]
+        result = survey_recording(source, settings, previous, turns_s, advance)
         report = write_survey(result, output)
     for note in result.notes:
         say(f"{source}: {note}")
@@ -151,12 +153,3 @@ def example(
     with progress("Simulating") as advance:
         write_example(simulation, output, advance)
     print(output.resolve())
-
-
-def _seconds(text: str) -> float:
-    from railsense.recordings.tables.reader import parse_time
-
-    try:
-        return parse_time(text) / 1e9
-    except (ValueError, ArithmeticError):
-        raise InputError(f"--turned-at {text}: neither seconds nor an ISO date and time") from None

@@ -14,6 +14,7 @@ from railsense.cli.common import (
     configure,
     progress,
     say,
+    time_ns,
 )
 from railsense.core.errors import InputError
 
@@ -93,7 +94,10 @@ def replay(
     settings = configure(config, method, column, topic).override({"fleet.map": hotspots and str(hotspots)})
     if len(video or ()) != len(video_start or ()):
         raise InputError("each --video needs its own --video-start")
-    videos = [pipeline.Video(path, _time(text)) for path, text in zip(video or (), video_start or (), strict=True)]
+    videos = [
+        pipeline.Video(path, time_ns("--video-start", text))
+        for path, text in zip(video or (), video_start or (), strict=True)
+    ]
     if tolerance and not compare:
         raise InputError("--tolerance goes with --compare")
     comparison = Comparison(compare, output, tolerance or ()) if compare else None
@@ -126,12 +130,3 @@ def report(
     with progress("Reading") as advance, recorded_results(bag, settings) as run:
         page = write_folder(run, output, f"Live run: {bag.resolve().name}", settings, advance)
     print(page.resolve())
-
-
-def _time(text: str) -> int:
-    from railsense.recordings.tables.reader import parse_time
-
-    try:
-        return parse_time(text)
-    except (ValueError, ArithmeticError):
-        raise InputError(f"--video-start {text}: neither seconds nor an ISO date and time") from None

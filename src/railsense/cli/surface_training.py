@@ -1,8 +1,6 @@
 """`railsense surface train` and `ablate`."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +8,7 @@ import typer
 
 from railsense.cli.common import ConfigOption, JsonOption, print_table, progress, say
 from railsense.cli.surface_shared import FolderArgument, PatchesOption, WholeFrameOption, print_scores
-from railsense.core.errors import InputError
+from railsense.core.errors import InputError, needs_train_extra
 from railsense.surface.training.switches import Attention, Augment, Device, Head, Recipe, Study
 
 
@@ -125,11 +123,3 @@ def ablate(
         for r, gain in zip(rows, gains, strict=True)
     ]
     print_table(["variant", "accuracy", "against", "gain (95 % interval)", "s a fold"], table)
-
-
-@contextmanager
-def needs_train_extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise InputError(f"{error.name} is not installed; run, in the clone: pip install '.[train]'") from None

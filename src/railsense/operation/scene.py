@@ -9,14 +9,14 @@ import cv2
 from PIL.ImageColor import getrgb
 
 from railsense.adhesion.lookout import typical
+from railsense.adhesion.viewpoint import Viewpoint
 from railsense.core.config import Config
 from railsense.core.samples import NS, AdhesionEstimate, SurfaceCondition
-from railsense.core.samples.grease import GreaseSegment
+from railsense.core.samples.grease import GREASE_COLOURS, GreaseSegment, grease_state
 from railsense.core.track import Strip
 from railsense.messages import topics
 from railsense.messages.topics import Topic
 from railsense.operation.shapes import GREY, ORANGE, STEEL, WHITE, Shape, adhesion_colour, label
-from railsense.report.run.others import GREASE_COLOURS, grease_state
 
 SHOWN = (
     *(topics.ESTIMATE, topics.SURFACE, topics.PATCH, topics.HOTSPOT),
@@ -33,17 +33,18 @@ class Scene:
         self._newest: dict[Topic, tuple[int, Any]] = {}
         self._felt: Strip[float] = Strip(3600)  # mu_max by place, from the wheels
         self._seen: Strip[float] = Strip(3600)  # what is usual for the surface that the camera saw
-        self._distance_m = 0.0
+        self._viewpoint, self._distance_m = Viewpoint(config), 0.0
         self._segments: deque[GreaseSegment] = deque(maxlen=400)
 
     def add(self, sample: Any, now_ns: int) -> None:
         self._newest[topics.BY_SAMPLE[type(sample)]] = (now_ns, sample)
         if type(sample) is AdhesionEstimate and math.isfinite(sample.distance_m):
+            self._viewpoint.move(sample)
             self._distance_m = sample.distance_m
             place_m = sample.distance_m - self._config.vehicle.position_m(sample.leading_axle)
             self._felt.put(now_ns, place_m, sample.mu_max if sample.valid else math.nan)
-        elif type(sample) is SurfaceCondition:
-            self._seen.put(now_ns, self._distance_m + self._config.camera.lookahead_m, typical(sample))
+        elif type(sample) is SurfaceCondition and (seen_m := self._viewpoint.place_m(sample.stamp_ns)) is not None:
+            self._seen.put(now_ns, seen_m, typical(sample))
         elif type(sample) is GreaseSegment:
             self._segments.append(sample)
 

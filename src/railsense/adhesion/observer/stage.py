@@ -21,12 +21,12 @@ from railsense.core.samples import (
     WheelsetState,
 )
 from railsense.core.stage import Stage
+from railsense.core.track import MAX_ODOMETRY_GAP_NS
 
 STRAY_STAMP = "stamp repeated, out of order or jumping"
 UNKNOWN_JOINTS = "no joint has the name of an axle"
 MAX_OTHER_MESSAGES = 100
 FIX_LIFETIME_NS = 5 * NS
-MAX_ODOMETRY_GAP_S = 30.0
 
 
 class WheelsetObserver(Stage):
@@ -90,7 +90,7 @@ class WheelsetObserver(Stage):
             self._axles = [AxleObserver(self._config, radius_m) for radius_m in stored_m]
         dt_s = step_ns / NS
         ground, axles = self._ground, self._axles
-        if not 0 <= dt_s <= MAX_ODOMETRY_GAP_S:
+        if not 0 <= dt_s <= MAX_ODOMETRY_GAP_NS / NS:
             dt_s = 0.0
             ground.restart()
             for axle in axles:

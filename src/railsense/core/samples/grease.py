@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from math import nan
 from typing import NamedTuple
 
+from railsense.core.samples import UNKNOWN
+
 RAILS = ("left", "right")
 SIMULATED_SENSOR = "railsense-simulated"  # the only sensor that the shipped calibration is used for
 PAPER_PULSE_M = 1.868 * 0.0254
@@ -43,3 +45,13 @@ class GreaseSegment(NamedTuple):
     right_reason: str = ""
     latitude: float = nan
     longitude: float = nan
+
+
+GREASE_COLOURS = dict(zip(INDEX_NAMES, INDEX_COLOURS, strict=True)) | {"present": "#4a90c2", UNKNOWN: "#d5d9dd"}
+
+
+def grease_state(segment: GreaseSegment, rail: str) -> str:
+    """A key of GREASE_COLOURS. Without a calibration there is only presence."""
+    if 0 <= (index := getattr(segment, f"{rail}_index")) < len(INDEX_NAMES):
+        return INDEX_NAMES[index]
+    return {0: INDEX_NAMES[0], 1: "present"}.get(getattr(segment, f"{rail}_present"), UNKNOWN)

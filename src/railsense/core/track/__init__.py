@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 from railsense.core.samples import NS, GnssFix
 
 EARTH_RADIUS_M = 6_371_000.0
+MAX_ODOMETRY_GAP_NS = 30 * NS  # distance is not carried across a longer gap in the signals
 
 Value = TypeVar("Value")
 

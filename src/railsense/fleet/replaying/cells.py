@@ -10,10 +10,10 @@ import polars as pl
 from railsense.core.config import VehicleConfig
 from railsense.core.errors import InputError
 from railsense.core.samples import NS, AdhesionEstimate, AdhesionEvent, AxleAdhesion, GnssFix
+from railsense.core.track import MAX_ODOMETRY_GAP_NS
 from railsense.fleet.replaying.placing import CELL_M, place
 
 PERIOD_NS = NS // 20  # the estimates change more slowly than this
-MAX_GAP_NS = 30 * NS  # the observer's odometry does not cross a longer one
 MAX_FIX_AGE_S = 2.0
 FIX_STEP_M = 2.0
 TURN_M = 20.0  # going back by less is no reversal
@@ -103,7 +103,7 @@ class Gatherer:
         step_ns = stamp_ns - self._last.stamp_ns if self._last else 0
         if -NS // 2 <= step_ns < 0 or not math.isfinite(distance_m + speed_m_s):  # a stray, which the observer refused
             return
-        unbroken = self._last is not None and 0 < step_ns <= MAX_GAP_NS
+        unbroken = self._last is not None and 0 < step_ns <= MAX_ODOMETRY_GAP_NS
         if not unbroken or self._has_turned(distance_m):
             self._end_leg()
             self._sense, self._furthest_m = 0.0, distance_m

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
-from railsense.core.samples import UNKNOWN
 from railsense.core.samples.carriage import CarriageRecognition
 from railsense.core.samples.fleet import HotspotAhead
-from railsense.core.samples.grease import INDEX_COLOURS, INDEX_NAMES, RAILS, GreaseSegment
+from railsense.core.samples.grease import GREASE_COLOURS, RAILS, GreaseSegment, grease_state
 from railsense.core.samples.wheelset import WheelsetCondition
 from railsense.core.thinned import Thinned
 from railsense.report.page import Chart
@@ -17,14 +16,6 @@ from railsense.report.page import Chart
 MAX_POINTS = 2000
 MAX_ROWS = 200
 MAX_CLASSES = 20
-GREASE_COLOURS = dict(zip(INDEX_NAMES, INDEX_COLOURS, strict=True)) | {"present": "#4a90c2", UNKNOWN: "#d5d9dd"}
-
-
-def grease_state(segment: GreaseSegment, rail: str) -> str:
-    """A key of GREASE_COLOURS. Without a calibration there is only presence."""
-    if 0 <= (index := getattr(segment, f"{rail}_index")) < len(INDEX_NAMES):
-        return INDEX_NAMES[index]
-    return {0: INDEX_NAMES[0], 1: "present"}.get(getattr(segment, f"{rail}_present"), UNKNOWN)
 
 
 class Others:

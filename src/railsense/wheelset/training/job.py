@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from railsense.core.arrays import Floats, Ints
-from railsense.core.errors import InputError
+from railsense.core.errors import InputError, needs_train_extra
 from railsense.core.notice import Progress
 from railsense.core.probability import softmax
 from railsense.wheelset import alarm, novelty
@@ -27,10 +27,8 @@ CLEARLY_BETTER = 0.05  # in log loss, for a less simple candidate to be chosen
 def learners(method: str) -> dict[str, Learner]:
     if method == "spectral":
         return spectral.CANDIDATES
-    try:
+    with needs_train_extra():
         from railsense.wheelset.training import networks
-    except ModuleNotFoundError as error:
-        raise InputError(f"--method {method} needs {error.name}: run, in the clone: pip install '.[train]'") from None
     return {method: getattr(networks, method)}
 
 
