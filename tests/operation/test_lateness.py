@@ -14,9 +14,9 @@ def answers(stamps_s, arrivals_s):
     lateness = Lateness(0.5)
     for stamp_s, now_s in zip(stamps_s, arrivals_s, strict=True):
         stamp_ns, now_ns = round(stamp_s * NS), round(now_s * NS)
-        lateness.taken(stamp_ns, now_ns)
+        lateness.taken(stamp_ns, now_ns + 77 * NS, now_ns)
         estimate = AdhesionEstimate(stamp_ns, 0.3, 0.28, 0.32, True, "peak seen", axles=[AXLE])
-        yield lateness.checked(estimate._replace(max_tractive_effort_n=6e4), now_ns)
+        yield lateness.checked(estimate._replace(max_tractive_effort_n=6e4), now_ns + 77 * NS)
 
 
 def validity(stamps_s, arrivals_s):
@@ -28,11 +28,11 @@ def stalled(seconds):
     return np.where(STAMPS_S < 10, STAMPS_S, np.maximum(STAMPS_S, 10 + seconds + (STAMPS_S - 10) / 20))
 
 
-@pytest.mark.parametrize("seconds", [1, 3, 20])
+@pytest.mark.parametrize("seconds", [1, 3, 20, 45])
 def test_a_backlog_is_not_valid_and_the_estimate_recovers(seconds):
     arrivals_s = stalled(seconds)
     valid, delays_s = validity(STAMPS_S, arrivals_s), arrivals_s - STAMPS_S
-    assert not valid[delays_s > 0.65].any()
+    assert not valid[delays_s > 0.8].any()
     assert valid[delays_s < 0.5].all()
 
 

@@ -7,29 +7,34 @@ from railsense.core.samples import NS, AdhesionEstimate, AxleAdhesion
 REASON = "nothing (answer is late)"
 DRIFT = 0.1  # seconds a second, by which a delay may grow and still become the usual one
 LONGEST_STEP_NS = NS // 4  # a gap in the signals is no drift
-OTHER_CLOCK_NS = 30 * NS  # no queue holds a sample this long, so an older stamp is a recording's
+OTHER_CLOCK_NS = 30 * NS
 
 
 class Lateness:
-    """Delay counts from the least that was lately seen, so a sensor whose clock is merely off is not late."""
+    """Delay counts from the least that was lately seen, so a sensor whose clock is merely off is not late.
+
+    Nor is a recording, whose stamps were never near the time of day: it may be paused, or played slowly.
+    """
 
     def __init__(self, limit_s: float) -> None:
         self._limit_ns = limit_s * NS
         self._last: tuple[int, int] | None = None
-        self._usual_ns = 0.0
+        self._usual_ns = 0  # the steady clock's lead on the stamps
+        self._is_live = False
         self.count = 0
 
-    def taken(self, stamp_ns: int, now_ns: int) -> None:
-        age_ns = now_ns - stamp_ns
+    def taken(self, stamp_ns: int, steady_ns: int, time_of_day_ns: int) -> None:
+        lead_ns = steady_ns - stamp_ns
         if self._last is None or stamp_ns < self._last[0] - self._limit_ns:  # the sensors' clock was set back
-            self._usual_ns = age_ns
+            self._usual_ns, self._is_live = lead_ns, False
         else:
-            step_ns = min(stamp_ns - self._last[0], now_ns - self._last[1], LONGEST_STEP_NS)
-            self._usual_ns = min(age_ns, self._usual_ns + DRIFT * max(step_ns, 0))
-        self._last = (stamp_ns, now_ns)
+            step_ns = min(stamp_ns - self._last[0], steady_ns - self._last[1], LONGEST_STEP_NS)
+            self._usual_ns = min(lead_ns, self._usual_ns + round(DRIFT * max(step_ns, 0)))
+        self._is_live |= abs(time_of_day_ns - stamp_ns) < OTHER_CLOCK_NS
+        self._last = (stamp_ns, steady_ns)
 
-    def checked(self, estimate: AdhesionEstimate, now_ns: int) -> AdhesionEstimate:
-        if not (estimate.axles and self._usual_ns + self._limit_ns < now_ns - estimate.stamp_ns < OTHER_CLOCK_NS):
+    def checked(self, estimate: AdhesionEstimate, steady_ns: int) -> AdhesionEstimate:
+        if not (self._is_live and estimate.axles and steady_ns - estimate.stamp_ns - self._usual_ns > self._limit_ns):
             return estimate
         self.count += 1
         nothing = 0 * estimate.mu_max_low  # stays NaN for a method that has no bounds

@@ -18,12 +18,13 @@ class FusionNode(StageNode):
 
     def feed(self, topic: Topic, sample: Any) -> None:
         if topic == WHEELSET:
-            self._lateness.taken(sample.stamp_ns, self.now_ns())
+            self._lateness.taken(sample.stamp_ns, self.steady_ns(), self.now_ns())
         super().feed(topic, sample)
 
     def send(self, samples: Iterable[Any]) -> None:
         super().send(
-            self._lateness.checked(each, self.now_ns()) if type(each) is AdhesionEstimate else each for each in samples
+            self._lateness.checked(each, self.steady_ns()) if type(each) is AdhesionEstimate else each
+            for each in samples
         )
 
     def status(self) -> dict[str, str]:
