@@ -50,6 +50,7 @@ class IngestNode(StageNode):
         while not self._closing.is_set():
             try:
                 with reader or VideoReader(source) as opened:
+                    self._trouble = ""
                     self._play(opened)
                 self._trouble = f"{source} has ended"
             except (InputError, OSError) as error:
