@@ -22,6 +22,7 @@ from railsense.surface.ingest import CameraIngest, extract_patch
 from railsense.surface.model import SurfaceModel, resized, to_tensor
 
 CLIP_FRAMES = 8
+CLIP_REPEATS = 4  # so that the timed frames of each clip include one of the searches that check a good track
 PAPER_SIZE = 224
 SPEED_M_S = 15.0
 
@@ -48,7 +49,7 @@ def frame_to_class(config: Config, warn: Warn) -> list[Row]:
     config = config.override({"surface.backend": "onnxruntime", "surface.threads": 1})
     # Each surface has a clip and a tracker. Playing a clip forth and back gives a long run with no jump in it.
     clips = _clips(1920, 1080)
-    frames = [frame for clip in clips for frame in 2 * (clip + clip[-2:0:-1])]
+    frames = [frame for clip in clips for frame in CLIP_REPEATS * (clip + clip[-2:0:-1])]
     trackers, classifier = [CameraIngest(config) for _ in clips], SurfaceClassifier(config)
     stamps, blind = itertools.count(NS, NS // 30), set()
 

@@ -16,7 +16,7 @@ from railsense.surface.ingest.tracking import Track, cross_sections
 _FIRM_MATCH = 0.7  # a track that matches this well needs no search
 _LOOSE_MATCH = 0.6  # one that matches this well is kept if the search finds nothing
 _LEAST_MATCH = 0.3  # oil and leaves hide the edges: such a match will do while searches keep confirming the place
-_RECHECK_FRAMES, _DOUBTFUL_RECHECK_FRAMES = 90, 5
+_RECHECK_FRAMES, _DOUBTFUL_RECHECK_FRAMES = 180, 5
 _MAX_BACK_OFF_FRAMES = 30
 _MAX_AGREEMENTS = _MAX_BACK_OFF_FRAMES.bit_length()
 
