@@ -21,7 +21,6 @@ from railsense.surface.ingest.profile import FEATURES, candidates, thumbnail
 FIRST_SEED = 1_000_000  # tests and published figures use seeds far from these
 CHANNELS = 24
 BATCH = 32
-KEPT_SHARE = 0.3  # of the starting weights: a short training alone forgets some covered heads
 MIN_HARDNESS, MAX_HARDNESS = 0.01, 0.15
 
 
@@ -66,7 +65,7 @@ def batch(rng: np.random.Generator, chosen: list[Floats]) -> tuple[torch.Tensor,
     return torch.from_numpy(features), torch.from_numpy(((share - 0.4) / 0.5).clip(0, 1))
 
 
-def train(data: list[Floats], steps: int, start: Path | None) -> Network:
+def train(data: list[Floats], steps: int, start: Path | None, kept_share: float) -> Network:
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     rng, network = np.random.default_rng(0), Network()
@@ -91,7 +90,7 @@ def train(data: list[Floats], steps: int, start: Path | None) -> Network:
         optimiser.step()
         schedule.step()
     if start:
-        load(network, start, KEPT_SHARE)
+        load(network, start, kept_share)
     return network
 
 
@@ -120,13 +119,14 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=8000)
     parser.add_argument("--seed", type=int, default=FIRST_SEED, help="the first camera's")
     parser.add_argument("--start", type=Path, help="weights to train further")
+    parser.add_argument("--keep", type=float, default=0.3, help="their share in the result, as a short round forgets")
     parser.add_argument("-o", "--output", type=Path, default=WEIGHTS)
     options = parser.parse_args()
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
     kinds = [scenes] * options.cameras + [covered_scenes] * options.covered
     data = [one for seed, kind in enumerate(track(kinds, "Rendering"), options.seed) for one in examples(kind(seed))]
-    store(train(data, options.steps, options.start), options.output)
+    store(train(data, options.steps, options.start, options.keep), options.output)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from railsense.surface.classifier import SurfaceClassifier
 from railsense.surface.ingest import CameraIngest, locate_head
 from railsense.surface.ingest.geometry import Head
 
-FIRST_TEST_SEED = 12_000_000  # far from any that trained or tuned the shipped model
+FIRST_TEST_SEED = 13_000_000  # far from any that trained or tuned the shipped model
 REGION_LENGTH_M = 0.25
 USUAL_SIZES = ((640, 360), (1280, 720), (1920, 1080))
 

@@ -15,7 +15,7 @@ from railsense.surface.ingest.patch import LENGTH_WIDTHS
 from railsense.surface.ingest.profile import LINE, ROUGH, candidates, profile, thumbnail
 
 MIN_ODDS = 1.5
-_SHORT_WIDTHS, _MIN_ODDS_IF_SHORT = 4, 3.0  # over so few of its own widths, a road is as straight as a rail
+_SHORT_WIDTHS, _MIN_ODDS_IF_SHORT = 4, 2.5  # over so few of its own widths, a road is as straight as a rail
 SURE_ODDS = 6.0
 _CLEAR_LINE, _BOLD_LINE = 1.7, 2.0
 _STRIP_ASPECT = 2.2
