@@ -191,6 +191,15 @@ def test_an_unplugged_camera_is_named_and_opened_again(start, tmp_path):
     assert_ends_cleanly(process, signal.SIGINT)
 
 
+def test_a_camera_that_is_missing_at_the_start_is_waited_for(start):
+    process = start(
+        "railsense-live", "onboard", "--ros-args", "-r", "__ns:=/late", "-p", "camera.source:=/dev/video999"
+    )
+    with watch("/late") as watcher:
+        watcher.until_said("camera_ingest", "/dev/video999: no such video file or device")
+    assert_ends_cleanly(process, signal.SIGINT)
+
+
 def test_by_default_nothing_listens_beyond_loopback(start):
     process = onboard(start, "/closed", **{PROFILE: ""})
     with watch("/closed") as watcher:

@@ -25,8 +25,10 @@ class IngestNode(StageNode):
             self._health = self.diagnostics.watch(IMAGE, "counted")
             self._trouble = ""
             self.every(0.005, self._take)
+            # A bad file is refused at once. A camera may still be plugged in.
+            source = self.config.camera.source
+            reader = None if source.startswith("/dev/") else VideoReader(source)
             # Reading a device blocks, which would stall every node in the process.
-            reader = VideoReader(self.config.camera.source)
             self._reading = threading.Thread(target=self._read, args=(reader,), daemon=True)
             self._reading.start()
 
