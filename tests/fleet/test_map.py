@@ -1,3 +1,4 @@
+import gc
 import json
 import tracemalloc
 
@@ -188,6 +189,7 @@ def test_ten_times_the_runs_are_merged_in_the_same_memory(fleet):
         while len(fleet.results) < count:
             fleet.run(points, PATCH)
         fleet.hotspots()
+        gc.collect()
         tracemalloc.start()
         fleet.hotspots()
         peaks.append(tracemalloc.get_traced_memory()[1])

@@ -1,5 +1,6 @@
 """The legs of all runs laid along the network, and kept on disk so that memory does not grow with their number."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from typing import IO, Any, NamedTuple
@@ -55,25 +56,26 @@ def _drawing_order(run: StoredRun) -> tuple[float, str]:
 class Passes:
     def __init__(self, runs: Sequence[StoredRun], config: FleetConfig, spool: IO[bytes], progress: Progress) -> None:
         self.network, self._spool = Network(), spool
-        self._legs: list[tuple[StoredRun, float]] = []
+        self._legs: list[tuple[StoredRun, float, tuple[int, ...]]] = []
         newest_s = max((date_s(run.facts) or 0 for run in runs), default=0)
         for number, run in enumerate(sorted(runs, key=_drawing_order), 1):
             age_days = (newest_s - (date_s(run.facts) or newest_s)) / DAY_S
             if run.facts.placed_m and age_days <= (config.max_age_days or age_days):
                 for _, cells in run.cells().group_by("leg", maintain_order=True):
-                    self._add({column.name: column.to_numpy().astype(float) for column in cells}, config)
-                    self._legs.append((run, 0.5 ** min(age_days / config.half_life_days, MAX_HALVINGS)))
+                    rows = self._placed({column.name: column.to_numpy().astype(float) for column in cells}, config)
+                    spool.write(rows.tobytes())
+                    self._legs.append((run, 0.5 ** min(age_days / config.half_life_days, MAX_HALVINGS), rows.shape))
             progress(number / len(runs))
 
     def __iter__(self) -> Iterator[Leg]:
         self._spool.seek(0)
-        for run, freshness in self._legs:
-            rows = np.load(self._spool)
+        for run, freshness, shape in self._legs:
+            rows = np.fromfile(self._spool, count=math.prod(shape)).reshape(shape)
             yield Leg(run, freshness, rows[0].astype(int), rows[1:4].T, *rows[4:])
 
-    def _add(self, cells: dict[str, Floats], config: FleetConfig) -> None:
+    def _placed(self, cells: dict[str, Floats], config: FleetConfig) -> Floats:
         points = geocentric(cells["latitude"], cells["longitude"])
         ways = match(self.network, Course(points, cells["position_error_m"]))
         values = (cells[name] for name in ("position_error_m", "time_s", "mu_max", "mu_max_low", "mu_max_high"))
         vote = slippery(cells["mu"], cells["creep_m_s"], cells["mu_max"], cells["mu_max_high"], config)
-        np.save(self._spool, np.vstack([ways, points.T, *values, vote])[:, ways >= 0])
+        return np.vstack([ways, points.T, *values, vote])[:, ways >= 0]
