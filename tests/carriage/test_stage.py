@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from railsense.carriage.library import DEMO_LIBRARY, Library
+from railsense.carriage.scanning.lines import lines_are_rows
 from railsense.carriage.stage import CarriageRecognizer
 from railsense.core.config import Config
 from railsense.core.samples import NS
@@ -87,3 +88,12 @@ def test_garbage_is_no_wagon(lasting_stage, stamp_ns, height, width, encoding, d
     strip = ScanStrip(stamp_ns, "", height, width, encoding, 0, depth * width, data)
     assert all(one.type == "unknown" for one in [*lasting_stage.push(strip), *lasting_stage.tick(stamp_ns)])
     assert encoding != "?" or "dropped" in lasting_stage.status()["warning"]
+
+
+@pytest.mark.parametrize("seed", [1, 3020, 3298, 3514])
+def test_the_lines_lie_is_found_where_sky_and_ground_are_alike(seed):
+    rider = WaysideRider(seed)
+    strips = [rider.step(Motion(step, 3.0 * step, 15, 0, 0))[0] for step in (1, 2, 3)]
+    pictures = [strip.data.reshape(strip.height, strip.width) for strip in strips]
+    assert not lines_are_rows(pictures)
+    assert lines_are_rows([picture.T for picture in pictures])

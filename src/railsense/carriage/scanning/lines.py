@@ -19,11 +19,17 @@ def lines_are_rows(strips: list[NDArray]) -> bool:
     height, width = strips[0].shape[:2]
     if len(strips) > 1 and len(heights) == len(widths) == 1 and min(height, width) > 1:
         pairs = list(pairwise(strips))
-        rows = sum(np.abs(a[-1].astype(float) - b[0]).mean() for a, b in pairs)
-        columns = sum(np.abs(a[:, -1].astype(float) - b[:, 0]).mean() for a, b in pairs)
+        rows = sum(_seam(a[-1], b[0]) for a, b in pairs)
+        columns = sum(_seam(a[:, -1], b[:, 0]) for a, b in pairs)
         if max(rows, columns) > 1.5 * min(rows, columns):
             return bool(rows < columns)
     return width > height
+
+
+def _seam(one: NDArray, other: NDArray) -> float:
+    """How two lines differ, against their own contrast: plain sky and plain ground may be alike by chance."""
+    contrast = one.std() + other.std()
+    return float(np.abs(one.astype(float) - other).mean() / contrast) if contrast else 1.0
 
 
 class Reducer:
