@@ -2,7 +2,7 @@
 <launch>
   <arg name="bag" description="The bag to play"/>
   <arg name="namespace" default="" description="Namespace of every node and topic"/>
-  <arg name="config" default="" description="A config file, or a shipped vehicle's name"/>
+  <arg name="config" default="none" description="A config file, or a shipped vehicle's name"/>
   <arg name="use_sim_time" default="true" description="Let the player publish /clock, and follow it"/>
   <arg name="wheelset" default="true" description="Classify axle twist"/>
   <arg name="grease" default="true" description="Survey flange grease"/>

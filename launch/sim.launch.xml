@@ -1,7 +1,7 @@
 <!-- Every stage on simulated sensors. It ends with the scenario. -->
 <launch>
   <arg name="namespace" default="" description="Namespace of every node and topic"/>
-  <arg name="config" default="" description="A config file, or a shipped vehicle's name"/>
+  <arg name="config" default="none" description="A config file, or a shipped vehicle's name"/>
   <arg name="use_sim_time" default="false" description="Let the simulator publish /clock, and follow it"/>
   <arg name="scenario" default="demo" description="A scenario file, or a shipped scenario's name"/>
   <arg name="seed" default="-1" description="Instead of the scenario's seed"/>

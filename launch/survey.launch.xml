@@ -1,7 +1,7 @@
 <!-- A flange-grease survey: fluorescence readings and GNSS in, the grease on each rail out. -->
 <launch>
   <arg name="namespace" default="" description="Namespace of every node and topic"/>
-  <arg name="config" default="" description="A config file, or a shipped vehicle's name"/>
+  <arg name="config" default="hxd1" description="A config file, or a shipped vehicle's name"/>
   <arg name="use_sim_time" default="false" description="Follow /clock"/>
   <arg name="markers" default="true" description="Publish markers for rviz"/>
 

@@ -43,6 +43,7 @@ def test_railsense_live_runs_its_launch_files_nodes(name):
         flipped = str(not on).lower()
         assert set(launched(name, **{switch: flipped})) == set(node_names(name, [f"{switch}:={flipped}"]))
     arguments = {arg.get("name") for arg in ET.parse(ROOT / f"launch/{name}.launch.xml").findall("arg")}
+    assert ET.parse(ROOT / f"launch/{name}.launch.xml").find("arg[@name='config']").get("default"), "rcl refuses ''"
     assert {"namespace", "config", "use_sim_time"} <= arguments
     assert arguments <= set(re.findall(r"`(\w+)`", (ROOT / "docs/ros.md").read_text()))
     for node in launched(name).values():
