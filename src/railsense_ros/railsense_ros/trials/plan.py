@@ -14,7 +14,8 @@ FAULTS = {
     "camera silent": ("camera_ingest", "nothing comes on camera/image_raw"),
     "axles silent": ("wheelset_observer", "nothing comes on axles"),
     "clock jumps back": ("wheelset_observer", "behind this computer's clock"),
-    "adhesion_fusion stalls": ("adhesion_fusion", "estimates are late"),
+    # By the next node: what was sent to a frozen process may be lost, and then no estimate is late.
+    "adhesion_fusion stalls": ("wheelset_classifier", "nothing comes on adhesion/estimate"),
     "wheel speed frozen": None,
     "camera clock ahead": ("camera_ingest", "ahead of this computer's clock"),
     "torque NaN": None,
@@ -25,7 +26,7 @@ FAULTS = {
     "twist silent": ("wheelset_classifier", "nothing comes on wheelset/twist"),
     "grease silent": ("grease_sensor", "nothing comes on grease/readings"),
     "repeated stamps": None,
-    "wheelset_observer stalls": ("adhesion_fusion", "estimates are late"),
+    "wheelset_observer stalls": ("adhesion_fusion", "nothing comes on wheelset/state"),
 }
 BLINDING = ("wheel speed frozen", "torque NaN", "speed silent", "speed frozen")
 KILLS = {
