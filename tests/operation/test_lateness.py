@@ -57,7 +57,14 @@ def test_a_late_estimate_promises_no_grip():
     ids=["clock behind", "clock ahead", "drift", "set back", "a stray stamp", "an old bag at half speed"],
 )
 def test_another_clock_is_not_lateness(stamps_s, arrivals_s):
-    assert validity(stamps_s, arrivals_s).all()
+    assert validity(stamps_s, arrivals_s)[200:].all()
+
+
+def test_a_backlog_at_the_very_start_is_not_valid():
+    arrivals_s = np.maximum(STAMPS_S, 3 + STAMPS_S / 20)
+    valid, delays_s = validity(STAMPS_S, arrivals_s), arrivals_s - STAMPS_S
+    assert not valid[delays_s > 0.51].any()
+    assert valid[delays_s < 0.49].all()
 
 
 def test_a_lasting_delay_becomes_the_usual_one():

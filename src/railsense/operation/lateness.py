@@ -8,6 +8,7 @@ REASON = "nothing (answer is late)"
 DRIFT = 0.1  # seconds a second, by which a delay may grow and still become the usual one
 LONGEST_STEP_NS = NS // 4  # a gap in the signals is no drift
 OTHER_CLOCK_NS = 30 * NS
+STARTING_NS = 2 * NS  # the first samples may be a backlog, so for this long an old stamp is taken at its word
 
 
 class Lateness:
@@ -20,11 +21,15 @@ class Lateness:
         self._limit_ns = limit_s * NS
         self._last: tuple[int, int] | None = None
         self._usual_ns = 0  # the steady clock's lead on the stamps
-        self._is_live = False
+        self._is_live = self._starts_late = False
+        self._first_ns = 0
         self.count = 0
 
     def taken(self, stamp_ns: int, steady_ns: int, time_of_day_ns: int) -> None:
         lead_ns = steady_ns - stamp_ns
+        if self._last is None:
+            self._first_ns = steady_ns
+        self._starts_late = steady_ns - self._first_ns < STARTING_NS and time_of_day_ns - stamp_ns > self._limit_ns
         if self._last is None or stamp_ns < self._last[0] - self._limit_ns:  # the sensors' clock was set back
             self._usual_ns, self._is_live = lead_ns, False
         else:
@@ -34,7 +39,8 @@ class Lateness:
         self._last = (stamp_ns, steady_ns)
 
     def checked(self, estimate: AdhesionEstimate, steady_ns: int) -> AdhesionEstimate:
-        if not (self._is_live and estimate.axles and steady_ns - estimate.stamp_ns - self._usual_ns > self._limit_ns):
+        late = self._starts_late or steady_ns - estimate.stamp_ns - self._usual_ns > self._limit_ns
+        if not (late and self._is_live and estimate.axles):
             return estimate
         self.count += 1
         nothing = 0 * estimate.mu_max_low  # stays NaN for a method that has no bounds
