@@ -38,7 +38,6 @@ def simulate() -> Windows:
 
 if __name__ == "__main__":
     model = train(simulate(), "spectral", "simulated runs")
-    model._replace(card=model.card.model_copy(update={"simulated": True})).save(
-        Path(sys.argv[1]) if sys.argv[1:] else SHIPPED
-    )
+    model = model._replace(card=model.card.model_copy(update={"simulated": True}))
+    model.save(Path(sys.argv[1]) if sys.argv[1:] else SHIPPED)
     print(model.card.model_dump_json(indent=1))
