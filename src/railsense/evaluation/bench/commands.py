@@ -12,12 +12,10 @@ import numpy as np
 
 from railsense.core.config import Config
 from railsense.core.notice import Warn
-from railsense.evaluation.bench.timing import MAIN, Row, command, timed_rows
+from railsense.evaluation.bench.timing import Row, command, own_peak_mb, timed_rows
 from railsense.recordings.images.scans import write_scan
 from railsense.sim.kinds import open_scenario
 
-# The kernel's figure for a child would count its parent's memory too.
-WITH_PEAK = f"import atexit; atexit.register(lambda: print(open('/proc/self/status').read())); {MAIN}"
 EXTRAS = {"surface train": "timm", "carriage train": "timm", "fleet": "distributed"}
 
 
@@ -85,10 +83,10 @@ def _timed(scale: int) -> Iterator[Row]:
             if any(words.startswith(name) and not find_spec(package) for name, package in EXTRAS.items()):
                 continue
             start_s = time.perf_counter()
-            printed = command(*words.split(), code=WITH_PEAK, folder=folder)(0)
+            peak_mb = own_peak_mb(*words.split(), folder=folder)
             name = f"{words.split(' -')[0]}, {size}"
             (row,) = timed_rows({name: [1000 * (time.perf_counter() - start_s)]})
-            yield row | {"MB": int(printed.rpartition("VmHWM:")[2].split()[0]) * 1024 // 10**6}
+            yield row | {"MB": peak_mb}
 
 
 def every_command(config: Config, warn: Warn) -> list[Row]:

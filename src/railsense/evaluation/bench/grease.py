@@ -9,7 +9,7 @@ import polars
 
 from railsense.core.config import Config
 from railsense.core.notice import Warn
-from railsense.evaluation.bench.timing import MAIN, Row, command, family_time, race
+from railsense.evaluation.bench.timing import MAIN, Row, family_time, own_peak_mb, race
 from railsense.evaluation.grease.cases import random_route
 from railsense.grease.calibration.model import SHIPPED
 from railsense.messages.codec import decode, encode
@@ -40,10 +40,7 @@ def survey_log(config: Config, warn: Warn) -> list[Row]:
         write_survey(survey_recording(log, config), output)
 
     def launch(code: str, arguments: list[object], _: int) -> None:
-        # The peak that the kernel reports for a child starts at its parent's, so the child looks up its own.
-        report = "import atexit, pathlib; atexit.register(lambda: print(pathlib.Path('/proc/self/status').read_text()))"
-        printed = command(*arguments, code=f"{report}; {code}")(0)
-        peaks_mb.append(round(int(printed.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6))
+        peaks_mb.append(own_peak_mb(*arguments, code=code))
 
     with tempfile.TemporaryDirectory() as folder:
         log, output = Path(folder, "log.csv"), Path(folder, "out")

@@ -55,6 +55,13 @@ def command(*arguments: object, code: str = MAIN, folder: str | None = None) -> 
     return lambda _: subprocess.run(words, cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
+def own_peak_mb(*arguments: object, code: str = MAIN, folder: str | None = None) -> int:
+    """Run a `command`. The peak that the kernel reports for a child starts at its parent's, so it looks up its own."""
+    report = "import atexit, pathlib; atexit.register(lambda: print(pathlib.Path('/proc/self/status').read_text()))"
+    printed = command(*arguments, code=f"{report}; {code}", folder=folder)(0)
+    return round(int(printed.rpartition("VmHWM:")[2].split()[0]) * 1024 / 1e6)
+
+
 def family_time() -> float:
     """The clock for commands: the CPU time of this process and of its finished children."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
