@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import importlib
 from types import SimpleNamespace
 
 import numpy as np
@@ -71,8 +72,9 @@ class StandIn:
 @pytest.fixture
 def stand_in(monkeypatch):
     stand_in = StandIn()
-    monkeypatch.setattr("railsense.inference.gpu.cuda", stand_in)
-    monkeypatch.setattr("railsense.inference.gpu.TensorRT", lambda: stand_in)
+    gpu = importlib.import_module("railsense.inference.gpu")  # after a re-import, the package may name another copy
+    monkeypatch.setattr(gpu, "cuda", stand_in)
+    monkeypatch.setattr(gpu, "TensorRT", lambda: stand_in)
     return stand_in
 
 
