@@ -93,8 +93,9 @@ print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_bag_ten_times_as_long_takes_the_same_memory(tmp_path):
-    sensors, camera = {"axle_rate_hz": 25, "speed_rate_hz": 25}, {"rate_hz": 2}
-    run = list(on_time(simulate(COAST, pull(1.2), seconds=20, sensors=sensors, camera=camera, config=Config())))
+    """The shorter bag already fills the buffers of fixed size, such as the charts' 4000 points."""
+    sensors, camera = {"axle_rate_hz": 100, "speed_rate_hz": 25}, {"rate_hz": 1}
+    run = list(on_time(simulate(COAST, pull(1.2), seconds=40, sensors=sensors, camera=camera, config=Config())))
     peaks_kb = []
     for times in (1, 10):
         shifted = [one._replace(stamp_ns=at_ns + turn * run[-1][0]) for turn in range(times) for at_ns, one in run]

@@ -15,18 +15,21 @@ Chart = dict[str, Any]  # a Plotly figure or trace
 PLOTLY_MARK = b"<!--plotly-->"  # in base.html; users' text is escaped, so it never holds this
 
 
-def picture_uri(pixels: Pixels) -> str:
+def picture_uri(pixels: Pixels, quality: int = 95) -> str:
     import cv2  # most pages have no picture, and need none of its start-up time
 
-    return "data:image/jpeg;base64," + base64.b64encode(cv2.imencode(".jpg", pixels)[1].tobytes()).decode()
+    _, jpeg = cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, quality))
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg.tobytes()).decode()
 
 
 def write_page(template: str, path: Path, title: str, **values: Any) -> None:
     """`template` extends base.html. Charts, as plain Plotly dictionaries, go in `charts` by their element's id."""
-    page = _environment().get_template(template).render({"title": title, "charts": {}} | values)
-    before, mark, after = page.encode(errors="replace").partition(PLOTLY_MARK)
+    # In parts: a page with many pictures, joined and then encoded, takes four times their memory.
+    parts = _environment().get_template(template).generate({"title": title, "charts": {}} | values)
     with atomic(path) as scratch, scratch.open("wb") as file:
-        file.writelines(filter(None, (before, mark and get_plotlyjs(), after)))
+        for part in parts:
+            before, mark, after = part.encode(errors="replace").partition(PLOTLY_MARK)
+            file.writelines((before, mark and get_plotlyjs(), after))
 
 
 @cache

@@ -22,7 +22,7 @@ MAX_EVENTS = 100  # of alarms, and of slips and slides
 MAX_LABELS = 20
 STILLS_KEPT, STILL_SPACING_M = 16, 1.0
 STILL_NEAR_M = 10.0  # a frame further from an event does not show it
-STILL_WIDTH_PX = 400
+STILL_WIDTH_PX, STILL_QUALITY = 400, 70
 
 
 class Row(NamedTuple):
@@ -130,4 +130,4 @@ class RunSummary:
         scale = STILL_WIDTH_PX / max(pixels.shape)
         size = (max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale)))
         still: Any = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-        return picture_uri(still)
+        return picture_uri(still, STILL_QUALITY)
