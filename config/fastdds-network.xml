@@ -24,4 +24,10 @@
       <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>
   </participant>
+  <!-- After one lost message, a reliable reader holds back all later ones until the next heartbeat: by default 3 s. -->
+  <data_writer profile_name="railsense" is_default_profile="true">
+    <times>
+      <heartbeatPeriod><sec>0</sec><nanosec>100000000</nanosec></heartbeatPeriod>
+    </times>
+  </data_writer>
 </profiles>

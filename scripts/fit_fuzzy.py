@@ -1,10 +1,10 @@
 """Fit the fuzzy controllers' membership functions (`fit`), or tabulate the ones in rules.py (`tabulate`)."""
 
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import typer
 from scipy.optimize import differential_evolution
 
 from railsense.adhesion.fuzzy import rules, table
@@ -14,6 +14,8 @@ from railsense.core.files import atomic
 
 # The paper works below the peak.
 SHARES = (0.7, 0.73, 0.8, 0.87, 0.9)
+
+app = typer.Typer(add_completion=False)
 
 
 def infer(inputs: Sequence[Any], sets: Sequence[Sequence[float]], base: Any, peaks: Sequence[float]) -> Any:
@@ -59,6 +61,7 @@ def cost(steps: Any, points: dict[str, tuple[Any, Any, Any]]) -> float:
     return total
 
 
+@app.command()
 def fit() -> None:
     """Searches the steps between neighbouring peaks, in logs. The cost has many local minima, hence many starts."""
     apart, k_apart = 2 * rules.SIMILARITY_HALF_WIDTH, 2 * rules.CORRECTION_HALF_WIDTH
@@ -80,7 +83,9 @@ def fit() -> None:
     print(unpack(np.exp(min(searches, key=lambda search: search.fun).x)))
 
 
+@app.command()
 def tabulate() -> None:
+    """Writes table.npz again from the rules."""
     sets, controllers = Memberships(), rules.Controllers()
     # Each triangle's corners and crossings fall on the grid; between them the surface is smooth.
     creep, mu = (
@@ -96,4 +101,4 @@ def tabulate() -> None:
 
 
 if __name__ == "__main__":
-    {"fit": fit, "tabulate": tabulate}[sys.argv[1]]()
+    app()

@@ -2,7 +2,7 @@
 
 from math import nan
 
-from railsense.core.samples import NS, AdhesionEstimate, AxleAdhesion
+from railsense.core.samples import LONG_AGO_NS, NS, AdhesionEstimate, AxleAdhesion
 
 REASON = "nothing (answer is late)"
 DRIFT = 0.1  # seconds a second, by which a delay may grow and still become the usual one
@@ -23,7 +23,7 @@ class Lateness:
         self._usual_ns = 0  # the steady clock's lead on the stamps
         self._is_live = self._starts_late = False
         self._first_ns = 0
-        self.count = 0
+        self.count, self.last_late_ns = 0, LONG_AGO_NS
 
     def taken(self, stamp_ns: int, steady_ns: int, time_of_day_ns: int) -> None:
         lead_ns = steady_ns - stamp_ns
@@ -42,7 +42,7 @@ class Lateness:
         late = self._starts_late or steady_ns - estimate.stamp_ns - self._usual_ns > self._limit_ns
         if not (late and self._is_live and estimate.axles):
             return estimate
-        self.count += 1
+        self.count, self.last_late_ns = self.count + 1, steady_ns
         nothing = 0 * estimate.mu_max_low  # stays NaN for a method that has no bounds
         axles = [
             AxleAdhesion(each.mu, each.creep_m_s, False, REASON)._replace(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from railsense.core.samples import LONG_AGO_NS, NS, AdhesionEstimate
+from railsense.core.samples import NS, AdhesionEstimate
 from railsense.messages.topics import WHEELSET, Topic
 from railsense.operation.lateness import Lateness
 from railsense.pipeline.stages import FUSION
@@ -14,7 +14,6 @@ class FusionNode(StageNode):
     def __init__(self) -> None:
         super().__init__(FUSION)
         self._lateness = Lateness(self.config.adhesion.max_delay_s or float("inf"))
-        self._reported, self._late_ns = 0, LONG_AGO_NS
 
     def feed(self, topic: Topic, sample: Any) -> None:
         if topic == WHEELSET:
@@ -29,8 +28,6 @@ class FusionNode(StageNode):
 
     def status(self) -> dict[str, str]:
         facts = super().status() | {"late estimates": str(self._lateness.count)}
-        if self._lateness.count > self._reported:
-            self._reported, self._late_ns = self._lateness.count, self.steady_ns()
-        if self.steady_ns() - self._late_ns < 2 * NS:
+        if self.steady_ns() - self._lateness.last_late_ns < 2 * NS:
             facts["error"] = "estimates are late, and so not valid"
         return facts

@@ -27,7 +27,8 @@ class IngestNode(StageNode):
             self.every(0.005, self._take)
             # A bad file is refused at once. A camera may still be plugged in.
             source = self.config.camera.source
-            reader = None if source.startswith("/dev/") else VideoReader(source)
+            self._is_file = Path(source).is_file()
+            reader = VideoReader(source) if self._is_file or not source.startswith("/dev/") else None
             # Reading a device blocks, which would stall every node in the process.
             self._reading = threading.Thread(target=self._read, args=(reader,), daemon=True)
             self._reading.start()
@@ -58,14 +59,14 @@ class IngestNode(StageNode):
             except (InputError, OSError) as error:
                 self._trouble = str(error)
             self.get_logger().warning(self._trouble, throttle_duration_sec=60)
-            if Path(source).is_file():
+            if self._is_file:
                 return
             reader = None
             self._closing.wait(REOPEN_S)
 
     def _play(self, reader: VideoReader) -> None:
         """A file plays at its own rate. A camera's frame is stamped with when it was taken, however long it queued."""
-        opened_ns, is_file = time.monotonic_ns(), Path(self.config.camera.source).is_file()
+        opened_ns, is_file = time.monotonic_ns(), self._is_file
         for offset_ns, pixels in reader:
             taken_ns = offset_ns + (opened_ns if is_file else reader.first_ns or opened_ns)
             if self._closing.wait(is_file * max(taken_ns - time.monotonic_ns(), 0) / NS):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from railsense.core.samples import NS, AdhesionEstimate
 
 GRACE_S = 0.5  # within which a failed sensor must make the estimate invalid
+LATE_S = 1.0
 REMEMBERED = 6000
 
 
@@ -19,7 +20,7 @@ class Judge:
     def __init__(self) -> None:
         self._sent: OrderedDict[int, Sent] = OrderedDict()
         self.counts: Counter[str] = Counter()
-        self.slowest_s = 0.0
+        self.slowest_s, self.late = 0.0, 0
         self.last_valid_s = 0.0
         self._last_stamp_ns = 0
         self.axles_silent = self._in_silence = False
@@ -50,6 +51,6 @@ class Judge:
             self.counts["valid from stale input"] += 1
         else:
             self.slowest_s = max(self.slowest_s, delay_s := time.monotonic() - sent.at_s)
-            self.counts["of those, heard over 1 s late"] += delay_s > 1
+            self.late += delay_s > LATE_S
         if not estimate.mu_max_low <= estimate.mu_max <= estimate.mu_max_high:
             self.counts["valid with bounds out of order"] += 1

@@ -21,13 +21,13 @@ from railsense.core.samples import NS, AxleSample
 from railsense.messages import topics
 from railsense.recordings.bags import BagReader
 from railsense.sim.kinds import open_scenario
-from railsense_ros.trials.judge import GRACE_S, Judge
+from railsense_ros.trials.judge import GRACE_S, LATE_S, Judge
 from railsense_ros.trials.nodes import Nodes
 from railsense_ros.trials.plan import BLINDING, FIRST_S, KILLS, LASTING_S, SPACING_S, Step, laps, plan
 from railsense_ros.trials.rig import Rig, open_rig
 
 FULL_DISK = (0.45, 0.8)  # shares of the run
-MEMORY_AFTER_S = 600  # a shorter run is still filling its buffers
+FULL_RUN_S = 600  # a shorter one is still filling its buffers, and as a test must not time anything
 MAX_GROWTH = 0.05
 CONFIG = "events: {folder: events, before_s: 5, after_s: 1, quota_mb: 60}\n"
 
@@ -132,10 +132,12 @@ class Soak:
         for name in self._nodes.names:
             if len(self._pids[name]) != 1 + injected.count(name) or name not in running or "restarts" in facts[name]:
                 failures.append(f"{name} crashed, or did not come back")
-            if self._seconds >= MEMORY_AFTER_S and growth[name] > MAX_GROWTH:
+            if self._seconds >= FULL_RUN_S and growth[name] > MAX_GROWTH:
                 failures.append(f"the memory of {name} grew by {growth[name]:.1%}")
         failures += [f"{name} at {at_s:.0f} s was not named in diagnostics" for at_s, name in sorted(self._unnamed)]
         failures += [f"{number} estimates were {what}" for what, number in judge.counts.items() if "valid " in what]
+        if self._seconds >= FULL_RUN_S and judge.late:
+            failures.append(f"{judge.late} valid estimates were heard over {LATE_S} s after their sample")
         if "Traceback" in (log := self._rig.log.read_text()):
             failures.append(log[log.index("Traceback") :][:2000])
         if judge.slowest_silence_s > GRACE_S or judge.counts["silences reported"] < injected.count("axles silent"):
