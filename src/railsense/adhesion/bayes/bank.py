@@ -25,8 +25,8 @@ class Bank(NamedTuple):
 
     def at(self, slip_m_s: float, offset_m_s: float) -> Any:
         """Every curve's share of its peak at a slip whose zero is uncertain by `offset_m_s`."""
-        slips = self.zero_shift * np.float32(offset_m_s / KNEE_M_S) + np.float32(slip_m_s / KNEE_M_S)
-        rows = np.arcsinh(np.maximum(slips, 0)) * np.float32(1 / STEP) + np.float32(0.5)
+        slips = self.zero_shift * float(offset_m_s / KNEE_M_S) + float(slip_m_s / KNEE_M_S)
+        rows = np.arcsinh(np.maximum(slips, 0)) * (1 / STEP) + 0.5
         return self.shapes.take(np.minimum(rows, ROWS - 1).astype(np.intp) * SIZE + _COLUMNS)
 
 

@@ -53,12 +53,13 @@ class Posterior:
         Each curve's height has a closed form: a least-squares fit, in which the points share one drift in height.
         """
         curves, shares = self._bank, self._shares
-        weighted = np.zeros((3, CELLS), np.float32)
+        by_force, by_drift, plain = np.zeros((3, CELLS), np.float32)
         yy = vv = vy = 0.0
         # Noise in slip becomes noise in force by the curve's slope. That is taken from the highest point: a point's
         # own slope would give most weight to those whose slip reads high, and straighten the curve.
         top = wheel.points.highest()
         slope = top.force / max(top.slip_m_s, 0.02)
+        near_drift = max(DRIFT_NEAR, wheel.peaks.scatter / 2)
         for cell, point in wheel.points.cells.items():
             if point.changed:
                 point.changed = False
@@ -68,12 +69,11 @@ class Posterior:
             noise = min(abs(point.offset_m_s), MAX_SLIP_NOISE_M_S) * slope * (1.6 - 1.1 * force / top.force)
             relative = MISFIT**2 + (0.3 * DRIFT_PER_M * away_m) ** 2
             weight = min(point.seconds / 0.05, 1.0) / (force * force * relative + noise * noise + FORCE_SIGMA**2)
-            drift = max(DRIFT_NEAR, wheel.peaks.scatter / 2) * min(away_m / NEAR_M, 1.0) + DRIFT_PER_M * away_m
+            drift = near_drift * min(away_m / NEAR_M, 1.0) + DRIFT_PER_M * away_m
             drift = force * (drift + NEW_SURFACE_DRIFT * (point.stamp_ns < surface_since_ns))
-            weighted[:, cell] = weight * force, weight * drift, weight
+            by_force[cell], by_drift[cell], plain[cell] = weight * force, weight * drift, weight
             yy, vv, vy = yy + weight * force * force, vv + weight * drift * drift, vy + weight * drift * force
-        fy, fv = weighted[:2] @ shares
-        ff = weighted[2] @ self._squares
+        fy, fv, ff = by_force @ shares, by_drift @ shares, plain @ self._squares
         shared = 1 / (1 + vv)  # Sherman-Morrison
         ff = np.maximum(ff - shared * fv * fv, 1e-3)
         fy = np.maximum(fy - shared * vy * fv, 1e-6)

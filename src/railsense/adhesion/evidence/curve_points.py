@@ -51,8 +51,8 @@ class CurvePoints:
         point = self.cells.get(_force_cell(force))
         if point is None or point.seconds < 0.1 or stamp_ns - point.stamp_ns > 10 * NS:
             return False
-        less, more = sorted((max(slip_m_s, 0.0), max(point.slip_m_s, 0.0)))
-        return more > 1.5 * less + 0.02 + 3 * abs(point.offset_m_s)
+        less, more = (slip_m_s, point.slip_m_s) if slip_m_s < point.slip_m_s else (point.slip_m_s, slip_m_s)
+        return more > 1.5 * max(less, 0.0) + 0.02 + 3 * abs(point.offset_m_s)
 
     def outgrown(self, stamp_ns: int, force: float, slip_m_s: float, offset_m_s: float) -> bool:
         """Whether this force is well above all that far more slip has lately brought: the rail has got better.

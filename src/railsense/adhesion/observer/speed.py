@@ -142,8 +142,10 @@ class GroundSpeed:
                 self._filter.correct(speed_m_s, self.noise_variance, age_s + self._latency_s)
                 self.measurements += 1
                 self._used_ns = stamp_ns
-        silent = (stamp_ns - self._used_ns) / NS > max(self.SILENCE_S, 1.6 * self._interval_s)
-        if self._repeats.frozen or silent or (stamp_ns - self._measured_ns) / NS > max(0.4, 1.6 * self._interval_s):
+        unused_s, age_s = (stamp_ns - self._used_ns) / NS, (stamp_ns - self._measured_ns) / NS
+        overdue_s = 1.6 * self._interval_s
+        silent = (unused_s > self.SILENCE_S and unused_s > overdue_s) or (age_s > 0.4 and age_s > overdue_s)
+        if self._repeats.frozen or silent:
             self._filter = None
             return "ground speed frozen" if self._repeats.frozen else "no ground speed"
         return ""

@@ -96,14 +96,15 @@ class WheelsetObserver(Stage):
             for axle in axles:
                 axle.restart()
 
-        total_mu, slowest, fastest = 0.0, math.nan, math.nan
+        total_mu, rims_m_s = 0.0, []
         for axle, wheel_rad_s, torque_nm in zip(axles, speeds, torques, strict=True):
             axle.measure(stamp_ns, wheel_rad_s, torque_nm)
             if abs(axle.mu) < 1:
                 total_mu += axle.mu
-                slowest, fastest = min(axle.rim_m_s, slowest), max(axle.rim_m_s, fastest)
+                rims_m_s.append(axle.rim_m_s)
+        rims_m_s.sort(reverse=total_mu < 0)
         earlier_m_s = ground.speed_m_s
-        fault = ground.step(stamp_ns, dt_s, total_mu / count, slowest if total_mu >= 0 else fastest)
+        fault = ground.step(stamp_ns, dt_s, total_mu / count, rims_m_s[0] if rims_m_s else math.nan)
         self._distance_m += (earlier_m_s + ground.speed_m_s) / 2 * dt_s
 
         _, braked, sanding = self._status

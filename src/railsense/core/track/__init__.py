@@ -71,5 +71,5 @@ class Strip(Generic[Value]):
         self._last_cell = cell
 
     def at(self, stamp_ns: int, place_m: float) -> Value | None:
-        entry = self._cells.get(math.floor(place_m / self.CELL_M))
+        entry = self._cells.get(math.floor(place_m / self.CELL_M)) if self._cells else None
         return entry[1] if entry and stamp_ns - entry[0] <= self._lifetime_ns else None

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from railsense.core.files import atomic
-from railsense.core.samples import NS, AdhesionEstimate, AdhesionEvent, SurfaceCondition
+from railsense.core.samples import AdhesionEstimate, AdhesionEvent, SurfaceCondition
 
 # Quicker than f-strings, on the line that every axle sample passes.
 _MAIN, _MORE = "%.4f,%.4f,%.4f,%.4f,%.4f", "%.1f,%.2f,%.2f,%.0f"
@@ -23,8 +23,8 @@ def text_cell(text: str) -> str:
 
 def seconds(stamp_ns: int) -> str:
     """Exact, which a float would not be for a Unix time."""
-    whole, fraction = divmod(abs(stamp_ns), NS)
-    return f"{'-' if stamp_ns < 0 else ''}{whole}.{str(NS + fraction)[1:].rstrip('0') or '0'}"
+    digits = str(abs(stamp_ns)).zfill(10)
+    return f"{'-' if stamp_ns < 0 else ''}{digits[:-9]}.{digits[-9:].rstrip('0') or '0'}"
 
 
 def axle_name(index: int, names: Sequence[str]) -> str:
@@ -39,8 +39,8 @@ def _adhesion_rows(estimate: AdhesionEstimate, names: Sequence[str]) -> str:
         if sampled or not some_sampled:
             main = (_MAIN % (mu, creep, mu_max, low, high)).replace("nan", "")
             more = (_MORE % (estimate.distance_m, peak_creep, used, effort_n)).replace("nan", "")
-            verdict = f"{'true' if valid else 'false'},{text_cell(reason)}"
-            rows += f"{time_s},{text_cell(axle_name(index, names))},{main},{verdict},{more},{text_cell(surface)}\n"
+            name, flag = text_cell(axle_name(index, names)), "true" if valid else "false"
+            rows += f"{time_s},{name},{main},{flag},{text_cell(reason)},{more},{text_cell(surface)}\n"
     return rows
 
 
