@@ -102,3 +102,17 @@ def test_a_drop_is_one_event_of_each_kind_with_its_place(action, kind):
 
 def test_leaf_film_raises_the_alarm_without_a_drop():
     assert "low_adhesion" in column(only(AdhesionEvent, drive(simulate(COAST, pull(1.3), surface="leaves"))), "kind")
+
+
+def test_no_axle_makes_up_for_another_beyond_its_own_limit():
+    fusion, axles = AdhesionFusion(Config()), [AxleState(0.17, 0.2, 0.01, 0.625)] * 3
+    for step in range(50):
+        state = WheelsetState(step * NS // 100, [*axles, axles[0]._replace(fault="no torque")], step / 2, 50.0)
+        estimate = fusion.push(state)[0]
+    limit_n = Config().vehicle.max_power_w / 50
+    assert [axle.max_effort_n > limit_n for axle in estimate.axles] == [True, True, True, False]
+    assert [estimate.max_tractive_effort_n, estimate.max_braking_effort_n] == pytest.approx([3 * limit_n] * 2)
+
+    fusion.tick(0)
+    (silent,) = fusion.tick(NS)
+    assert (silent.max_tractive_effort_n, silent.max_braking_effort_n) == (0, 0)

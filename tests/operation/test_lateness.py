@@ -3,7 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from railsense.core.samples import NS, AdhesionEstimate, AxleAdhesion
+from railsense.adhesion.observer.stage import WheelsetObserver
+from railsense.core.config import Config
+from railsense.core.samples import NS, AdhesionEstimate, AxleAdhesion, AxleSample
 from railsense.operation.lateness import Lateness
 
 STAMPS_S = np.arange(0, 60, 0.01)
@@ -11,11 +13,12 @@ AXLE = AxleAdhesion(0.2, 0.1, True, "peak seen", 0.3, 0.28, 0.32, max_effort_n=6
 
 
 def answers(stamps_s, arrivals_s):
-    lateness = Lateness(0.5)
+    lateness, observer = Lateness(0.5), WheelsetObserver(Config())
     for stamp_s, now_s in zip(stamps_s, arrivals_s, strict=True):
         stamp_ns, now_ns = round(stamp_s * NS), round(now_s * NS)
-        lateness.taken(stamp_ns, now_ns + 77 * NS, now_ns)
-        estimate = AdhesionEstimate(stamp_ns, 0.3, 0.28, 0.32, True, "peak seen", axles=[AXLE])
+        (state,) = observer.push(AxleSample(stamp_ns, [24.0], [0.0]))
+        lateness.taken(state, now_ns + 77 * NS, now_ns)
+        estimate = AdhesionEstimate(stamp_ns, 0.3, 0.28, 0.32, True, state.axles[0].fault, axles=[AXLE])
         yield lateness.checked(estimate._replace(max_tractive_effort_n=6e4), now_ns + 77 * NS)
 
 
@@ -34,6 +37,14 @@ def test_a_backlog_is_not_valid_and_the_estimate_recovers(seconds):
     valid, delays_s = validity(STAMPS_S, arrivals_s), arrivals_s - STAMPS_S
     assert not valid[delays_s > 0.8].any()
     assert valid[delays_s < 0.5].all()
+
+
+@pytest.mark.parametrize(("clock_s", "stray_s"), [(37, 0), (-3600, 0), (0, -10), (0, 10)])
+def test_neither_a_stray_stamp_nor_another_time_scale_hides_a_backlog(clock_s, stray_s):
+    arrivals_s, stray = stalled(3), np.arange(len(STAMPS_S)) == 1005
+    valid, delays_s = validity(STAMPS_S + clock_s + stray_s * stray, arrivals_s), arrivals_s - STAMPS_S
+    assert not valid[(delays_s > 0.8) & ~stray].any()
+    assert valid[1500:].all()
 
 
 def test_a_late_estimate_promises_no_grip():

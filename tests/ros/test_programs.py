@@ -90,9 +90,12 @@ def test_a_brake_that_was_latched_before_the_start_is_not_missed(start):
         watcher.node.create_publisher(VehicleStatus, "vehicle/status", LATCHED).publish(
             VehicleStatus(friction_brake=True)
         )
-        process = start("railsense-live", "onboard", "--ros-args", "-r", "__ns:=/braked")
-        Drivers(watcher).drive(100, 24.2, 30_000.0)
-        assert "nothing (friction brake on)" in [each.reason for each in watcher.heard["adhesion/estimate"]]
+        options = ("-r", "__ns:=/braked", "-p", "adhesion.max_delay_s:=0.0")
+        process = start("railsense-live", "onboard", "--ros-args", *options)
+        Drivers(watcher).drive(200, 24.2, 30_000.0)
+        estimates = watcher.heard["adhesion/estimate"]
+        watcher.until(lambda: "nothing (friction brake on)" in [each.reason for each in estimates])
+        assert not any(each.valid for each in estimates)
     assert_ends_cleanly(process, signal.SIGINT)
 
 

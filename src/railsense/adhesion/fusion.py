@@ -74,7 +74,8 @@ class AdhesionFusion(Stage):
             return ()
         self._reminded_ns = now_ns
         valid, reason, mu_max, low, high, _ = self._axles[0].method.refuse("axle signals silent")
-        return (AdhesionEstimate(self._stamp_ns + now_ns - self._heard_ns, mu_max, low, high, valid, reason),)
+        estimate = AdhesionEstimate(self._stamp_ns + now_ns - self._heard_ns, mu_max, low, high, valid, reason)
+        return (estimate._replace(max_tractive_effort_n=low, max_braking_effort_n=low),)
 
     def status(self) -> dict[str, str]:
         facts: dict[str, str] = {"method": self._config.adhesion.method}
@@ -94,7 +95,9 @@ class AdhesionFusion(Stage):
         self._heard, self._stamp_ns = True, state.stamp_ns
         if len(state.axles) != len(self._axles):
             self._axles = [self._new_axle(index) for index in range(len(state.axles))]
-        axles, total_n, watch = [], 0.0, self._watch
+        axles, watch = [], self._watch
+        traction_n, braking_n = self._config.vehicle.effort_limits_n(state.speed_m_s)
+        pulling_n = stopping_n = 0.0
         events: list[Any] = []
         if state.axles[0].fault != STRAY_STAMP:
             self._lookout.move(state)
@@ -114,12 +117,13 @@ class AdhesionFusion(Stage):
             if watch and (ceiling := watch.ceiling(behind_m)) < verdict.mu_max_low:
                 verdict = verdict._replace(mu_max_low=ceiling)
             effort_n = verdict.mu_max_low * self._load_n
-            total_n += effort_n
+            # No axle can make up for another beyond its own motor's limit. A NaN stays NaN.
+            pulling_n += traction_n if effort_n > traction_n else effort_n
+            stopping_n += braking_n if effort_n > braking_n else effort_n
             label, used = seen.label if seen else UNKNOWN, abs(axle.mu) / verdict.mu_max
             axles.append(AxleAdhesion(axle.mu, axle.creep_m_s, *verdict, used, effort_n, label, axle.sampled))
         leading = len(axles) - 1 if state.speed_m_s < -MOVING_M_S else 0
         lead = axles[leading]
-        traction_n, braking_n = self._config.vehicle.effort_limits_n(state.speed_m_s)
         estimate = AdhesionEstimate(
             state.stamp_ns,
             lead.mu_max,
@@ -133,8 +137,8 @@ class AdhesionFusion(Stage):
             leading,
             state.distance_m,
             state.speed_m_s,
-            min(total_n, len(axles) * traction_n),
-            min(total_n, len(axles) * braking_n),
+            pulling_n,
+            stopping_n,
         )
         return [estimate, *events]
 

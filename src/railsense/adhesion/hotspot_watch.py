@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 from railsense.core.config import Config
 from railsense.core.samples import LONG_AGO_NS, NS, WheelsetState
 from railsense.core.samples.fleet import HotspotAhead
-from railsense.core.track import MAX_ODOMETRY_GAP_NS
+from railsense.core.track import MAX_ODOMETRY_GAP_NS, is_fix
 from railsense.core.track.globe import geocentric, heading_deg
 from railsense.recordings.hotspot_map import KnownHotspot
 
@@ -69,7 +69,7 @@ class HotspotWatch:
         if self._speed_m_s > 0.1:
             self._sense = math.copysign(1.0, state.speed_m_s)
         fix = (state.latitude, state.longitude)
-        if fix != self._fix and abs(fix[0]) <= 90 and abs(fix[1]) <= 360 and any(fix):
+        if fix != self._fix and is_fix(*fix):
             self._fix = fix
             if not self._fixes or abs(state.distance_m - self._fixes[-1][0]) >= STEP_M:
                 self._locate(geocentric(*fix))

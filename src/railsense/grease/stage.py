@@ -11,8 +11,8 @@ from railsense.core.config import Config
 from railsense.core.samples import NS, GnssFix
 from railsense.core.samples.grease import PAPER_PULSE_M, RAILS, SIMULATED_SENSOR, GreaseReadings, GreaseSegment
 from railsense.core.stage import Stage
-from railsense.core.track import separation_m
-from railsense.core.track.plane import Plane, is_fix
+from railsense.core.track import is_fix, separation_m
+from railsense.core.track.plane import Plane
 from railsense.grease.calibration.model import calibration_for
 from railsense.grease.grading.presence import find_floor
 from railsense.grease.grading.verdict import NO_READING, OUT_OF_RANGE, REASONS, grade

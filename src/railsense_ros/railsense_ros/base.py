@@ -119,15 +119,21 @@ class RailsenseNode(Node):
         if topic == IMAGE:
             keep_frame_buffers()
 
+        last = b""
+
         def on_message(data: bytes) -> None:
             health.heard(time.monotonic())
             receive(topic, data)
 
+        def on_status(data: bytes) -> None:
+            nonlocal last
+            on_message(last := data)
+
         events = SubscriptionEventCallbacks(message_lost=lambda lost: health.drop("lost", lost.total_count_change))
-        subscribe(on_message, qos(topic, subscribing=True), event_callbacks=events)
-        if topic == STATUS:  # a brake that was reported once, before this node started, must not be missed
+        subscribe(on_status if topic == STATUS else on_message, qos(topic, subscribing=True), event_callbacks=events)
+        if topic == STATUS:  # a brake that was reported once, before this node started or in a lost message, counts
             quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-            subscribe(lambda data: None if health.has_come() else receive(topic, data), LATCHED, event_callbacks=quiet)
+            subscribe(lambda data: None if data == last else on_status(data), LATCHED, event_callbacks=quiet)
 
     def decoded(self, topic: Topic, data: bytes) -> Any:
         """None for a malformed message, which is counted."""

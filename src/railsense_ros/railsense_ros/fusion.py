@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from railsense.core.samples import NS, AdhesionEstimate
+from railsense.core.samples import AdhesionEstimate
 from railsense.messages.topics import WHEELSET, Topic
 from railsense.operation.lateness import Lateness
 from railsense.pipeline.stages import FUSION
@@ -17,7 +17,7 @@ class FusionNode(StageNode):
 
     def feed(self, topic: Topic, sample: Any) -> None:
         if topic == WHEELSET:
-            self._lateness.taken(sample.stamp_ns, self.steady_ns(), self.now_ns())
+            self._lateness.taken(sample, self.steady_ns(), self.now_ns())
         super().feed(topic, sample)
 
     def send(self, samples: Iterable[Any]) -> None:
@@ -27,7 +27,4 @@ class FusionNode(StageNode):
         )
 
     def status(self) -> dict[str, str]:
-        facts = super().status() | {"late estimates": str(self._lateness.count)}
-        if self.steady_ns() - self._lateness.last_late_ns < 2 * NS:
-            facts["error"] = "estimates are late, and so not valid"
-        return facts
+        return super().status() | self._lateness.status(self.steady_ns())

@@ -24,6 +24,7 @@ class StageNode(RailsenseNode):
         self.runner = Runner(spec, self.config)
         self._failures, self._failure, self._failed_ns = 0, "", 0
         self._pictures: deque[tuple[Topic, bytes]] = deque(maxlen=MAX_WAITING_PICTURES)
+        self._standing: dict[Topic, Any] = {}
         self.offer(spec.outputs)
         for topic in self.inputs():
             need: Need = "required" if topic in spec.needs else "wanted" if topic in WANTED else "optional"
@@ -36,6 +37,8 @@ class StageNode(RailsenseNode):
 
     def feed(self, topic: Topic, sample: Any) -> None:
         taken_ns = self.now_ns()
+        if topic in topics.STANDING:
+            self._standing[topic] = sample
         self._run(lambda: self.runner.feed(sample, self.steady_ns()))
         self.diagnostics.inputs[topic].answered(sample.stamp_ns, taken_ns, self.now_ns())
 
@@ -76,3 +79,5 @@ class StageNode(RailsenseNode):
             self.get_logger().error(traceback.format_exc(), throttle_duration_sec=5)
             self._failures, self._failure, self._failed_ns = self._failures + 1, repr(error), self.steady_ns()
             self.runner = Runner(self._spec, self.config)
+            for sample in self._standing.values():  # or a brake that is still on would count as grip
+                self.runner.stage.push(sample)

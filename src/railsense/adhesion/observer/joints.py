@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from railsense.core.config.vehicle import MAX_AXLES
+from railsense.core.names import natural
 from railsense.core.samples import AxleSample
 
 _AXLE = re.compile("axle|wheel", re.IGNORECASE)
@@ -53,4 +54,4 @@ def _in_order(names: Sequence[str]) -> list[str]:
     """By number, where that is all in which the names differ. Else as the driver gives them."""
     if len({_NUMBER.sub("#", name) for name in names}) > 1:
         return list(names)
-    return sorted(names, key=lambda name: [number.zfill(20) for number in _NUMBER.findall(name)])
+    return sorted(names, key=natural)

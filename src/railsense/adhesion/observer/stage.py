@@ -21,7 +21,7 @@ from railsense.core.samples import (
     WheelsetState,
 )
 from railsense.core.stage import Stage
-from railsense.core.track import MAX_ODOMETRY_GAP_NS
+from railsense.core.track import MAX_ODOMETRY_GAP_NS, is_fix
 
 STRAY_STAMP = "stamp repeated, out of order or jumping"
 UNKNOWN_JOINTS = "no joint has the name of an axle"
@@ -55,7 +55,7 @@ class WheelsetObserver(Stage):
             self._ground.add(sample)
         elif kind is VehicleStatus:
             self._status = sample
-        elif kind is GnssFix and abs(sample.latitude) <= 90 and abs(sample.longitude) <= 360:
+        elif kind is GnssFix and is_fix(sample.latitude, sample.longitude):
             self._fix = sample
             self._ground.add_fix(sample)
         elif kind is WheelCalibration:
@@ -102,9 +102,9 @@ class WheelsetObserver(Stage):
             if abs(axle.mu) < 1:
                 total_mu += axle.mu
                 rims_m_s.append(axle.rim_m_s)
-        rims_m_s.sort(reverse=total_mu < 0)
+        least_slipping = min if total_mu >= 0 else max
         earlier_m_s = ground.speed_m_s
-        fault = ground.step(stamp_ns, dt_s, total_mu / count, rims_m_s[0] if rims_m_s else math.nan)
+        fault = ground.step(stamp_ns, dt_s, total_mu / count, least_slipping(rims_m_s) if rims_m_s else math.nan)
         self._distance_m += (earlier_m_s + ground.speed_m_s) / 2 * dt_s
 
         _, braked, sanding = self._status

@@ -6,7 +6,7 @@ Whole runs of fixes, as arrays, are the business of `plane`, `fixes` and `line`.
 import math
 from bisect import bisect_left
 from collections import OrderedDict, deque
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from railsense.core.samples import NS, GnssFix
 
@@ -14,6 +14,12 @@ EARTH_RADIUS_M = 6_371_000.0
 MAX_ODOMETRY_GAP_NS = 30 * NS  # distance is not carried across a longer gap in the signals
 
 Value = TypeVar("Value")
+
+
+def is_fix(latitude: Any, longitude: Any) -> Any:
+    """Of numbers or arrays. False for NaN, out of range, and for 0, 0, which receivers send while they have no fix."""
+    north, east = abs(latitude), abs(longitude)
+    return (north <= 90) & (east <= 360) & (north + east > 0)
 
 
 def separation_m(one: GnssFix, other: GnssFix) -> float:

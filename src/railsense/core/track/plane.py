@@ -3,16 +3,11 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from pyproj import Proj
 
 from railsense.core.arrays import Floats
-
-
-def is_fix(latitude: ArrayLike, longitude: ArrayLike) -> NDArray[np.bool_]:
-    """False for NaN, for what is out of range, and for 0, 0, which receivers send while they have no fix."""
-    north, east = np.abs(latitude), np.abs(longitude)
-    return (north <= 90) & (east <= 360) & (north + east > 0)
+from railsense.core.track import is_fix
 
 
 class Plane:
@@ -25,8 +20,9 @@ class Plane:
     @classmethod
     def around(cls, latitude: ArrayLike, longitude: ArrayLike) -> Self:
         """Centred on the middle fix by latitude, which neither wild fixes nor the date line can move far."""
-        real = is_fix(latitude, longitude)
-        north, east = np.asarray(latitude)[real], np.asarray(longitude)[real]
+        north, east = np.asarray(latitude), np.asarray(longitude)
+        real = is_fix(north, east)
+        north, east = north[real], east[real]
         if not north.size:
             return cls(0.0, 0.0)
         middle = np.argsort(north)[north.size // 2]
@@ -34,8 +30,9 @@ class Plane:
 
     def metres(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
         """Points, with east and north on the last axis. NaN where there is no fix."""
-        points = np.stack(self._projection(np.asarray(longitude, float), np.asarray(latitude, float)), axis=-1)
-        return np.where(is_fix(latitude, longitude)[..., None] & np.isfinite(points), points, np.nan)
+        north, east = np.asarray(latitude, float), np.asarray(longitude, float)
+        points = np.stack(self._projection(east, north), axis=-1)
+        return np.where(is_fix(north, east)[..., None] & np.isfinite(points), points, np.nan)
 
     def degrees(self, points: Floats) -> tuple[Floats, Floats]:
         """Latitudes and longitudes. NaN stays NaN."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from railsense.core.arrays import Floats
 from railsense.core.samples import NS
-from railsense.core.track.plane import is_fix
+from railsense.core.track import is_fix
 from railsense.grease.calibration.model import Calibration
 from railsense.grease.readings.counter import PulseCounter
 from railsense.grease.readings.dropouts import DropoutWatch

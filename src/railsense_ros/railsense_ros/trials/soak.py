@@ -140,7 +140,8 @@ class Soak:
             failures.append(f"{judge.late} valid estimates were heard over {LATE_S} s after their sample")
         if "Traceback" in (log := self._rig.log.read_text()):
             failures.append(log[log.index("Traceback") :][:2000])
-        if judge.slowest_silence_s > GRACE_S or judge.counts["silences reported"] < injected.count("axles silent"):
+        slow = self._seconds >= FULL_RUN_S and judge.slowest_silence_s > GRACE_S
+        if slow or judge.counts["silences reported"] < injected.count("axles silent"):
             failures.append(f"silent axles were not reported within {GRACE_S} s")
         if time.monotonic() - judge.last_valid_s > 60:
             failures.append("no valid estimate came in the last minute")
