@@ -42,6 +42,17 @@ def test_bad_input_is_one_line_and_status_2(railsense, log, command, cause):
     assert [path.name for path in log.parent.rglob("*") if path.is_file()] == ["log.csv"]
 
 
+def test_one_config_maps_the_columns_of_every_kind_of_table(railsense, log):
+    config = log.with_name("c.yaml")
+    config.write_text("columns: {tach_pulses: tach_pulses, twist_rad: Twist, axle_torque_nm: axle_torque_nm_0}")
+    assert railsense("grease", "example", "-o", "cart").status == 0
+    assert railsense("adhesion", "estimate", log, "-o", "out.csv", "--config", config).status == 0
+    assert railsense("grease", "calibrate", "cart/lab.csv", "-o", "m.json", "--config", config).status == 0
+    assert (
+        "overwrite the input" in railsense("grease", "calibrate", "cart/lab.csv", "-o", config, "--config", config).err
+    )
+
+
 def test_an_estimate_uses_the_past_alone(railsense, log):
     lines = log.read_text().splitlines(keepends=True)
     (log.parent / "start.csv").write_text("".join(lines[:1001]))

@@ -1,3 +1,4 @@
+import importlib
 import itertools
 import json
 
@@ -46,7 +47,8 @@ def test_a_rival_that_is_not_installed_is_named(monkeypatch):
 @pytest.mark.parametrize("name", COMPARISONS)
 def test_every_comparison_exists_and_says_what_it_times(name):
     module, _, function = COMPARISONS[name].partition(":")
-    assert getattr(pytest.importorskip(module), function).__doc__
+    pytest.importorskip(module.partition(".")[0])
+    assert getattr(importlib.import_module(module), function).__doc__
 
 
 def test_an_unknown_comparison_is_refused(railsense):

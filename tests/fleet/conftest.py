@@ -7,7 +7,7 @@ pytest.importorskip("distributed")
 def fleet(tmp_path, monkeypatch):
     from fleet.made_up import Fleet
 
-    monkeypatch.setattr("railsense.report.page.get_plotlyjs", lambda: "")  # five megabytes a report
+    monkeypatch.setattr("railsense.report.page.get_plotlyjs", lambda: b"")  # five megabytes a report
     return Fleet(tmp_path)
 
 
@@ -39,7 +39,7 @@ class InProcess:
 def cluster(monkeypatch):
     stand_in = InProcess()
     monkeypatch.setattr("railsense.fleet.job.Cluster", lambda *_: stand_in)
-    monkeypatch.setattr("railsense.report.page.get_plotlyjs", lambda: "")
+    monkeypatch.setattr("railsense.report.page.get_plotlyjs", lambda: b"")
     return stand_in
 
 

@@ -101,6 +101,28 @@ def test_runs_stay_when_their_recordings_move_or_go(call, cluster, logs, tmp_pat
     assert call.hotspots[0]["runs"] == "2" and len(call.parquet) == 3
 
 
+@pytest.mark.parametrize("dated", [True, False])
+def test_another_drive_under_a_used_name_does_not_replace_the_first(call, logs, dated):
+    for log in () if dated else logs.iterdir():
+        pl.read_csv(log).with_columns(pl.col("time_s") % 400).write_csv(log)
+    later = pl.read_csv(logs / "run2.csv", infer_schema_length=None)[:-10]
+    (logs / "run2.csv").unlink()
+    call()
+    later.write_csv(logs / "run0.csv")
+    call()
+    assert call.hotspots[0]["runs"] == "3" and len(call.parquet) == 3
+
+
+@pytest.mark.parametrize("only", [[], ["--only"]])
+def test_a_call_with_nothing_usable_fails_and_keeps_the_map(call, railsense, tmp_path, only):
+    call()
+    before = (tmp_path / "out/map.json").read_text()
+    (tmp_path / "bad.csv").write_text("nothing")
+    status, _, err = railsense("fleet", tmp_path / "bad.csv", "-o", tmp_path / "out", *only)
+    assert status == 2 and "bad.csv" in err and "bad.csv" in (tmp_path / "out/runs.csv").read_text()
+    assert (tmp_path / "out/map.json").read_text() == before
+
+
 def test_bad_recordings_are_listed_with_their_causes(call, logs, samples, tmp_path):
     (logs / "empty.csv").touch()
     (logs / "noise.mcap").write_bytes(bytes(range(256)))

@@ -148,3 +148,10 @@ def test_no_damage_gives_a_traceback(read, start, length, text):
 
 def test_text_stays_text_in_a_spreadsheet():
     assert [text_cell(text) for text in ("=1+1", 'a,"b"', "wet")] == ["'=1+1", '"a,""b"""', "wet"]
+
+
+@pytest.mark.parametrize("names", [["front", "middle", "rear"], ["A2", "A10", "B1"]])
+def test_axles_sort_by_name_and_number(tmp_path, names):
+    rows = [f"{row},{name}" for row in ROWS for name in reversed(names)]
+    (tmp_path / "log.csv").write_text("\n".join([f"{HEADER},axle", *rows]) + "\n")
+    assert AxleLog(tmp_path / "log.csv", Config()).axle_names == names

@@ -116,6 +116,15 @@ def test_a_split_bag_is_read_in_order_past_an_empty_part(tmp_path):
     assert "run_12.mcap is empty" in warning
 
 
+def test_parts_that_the_metadata_lacks_are_read_and_a_foreign_file_is_named(tmp_path):
+    for part, name in enumerate(("run_0", "run_1", "other")):
+        file = foreign_bag(tmp_path / name, SPEEDS[10 * part : 10 * part + 10])
+        file.rename(tmp_path / "run_0" / file.name)
+    messages, (warning,) = read(tmp_path / "run_0")
+    assert messages == encoded(SPEEDS[:20])
+    assert "other.mcap is not part of this bag" in warning
+
+
 def test_a_damaged_chunk_costs_only_its_own_messages(tmp_path):
     with BagWriter(tmp_path / "bag", compress=True) as bag:
         for sample in SPEEDS:

@@ -13,8 +13,9 @@ from railsense.carriage.landmarks import Landmarks
 from railsense.carriage.library import IMPORTED, Library
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
+from railsense.core.names import natural
 from railsense.recordings.images.pictures import picture_files
-from railsense.recordings.images.scans import in_natural_order, read_scan
+from railsense.recordings.images.scans import read_scan
 
 
 class Wagon(NamedTuple):
@@ -30,7 +31,7 @@ def wagons_in(sources: list[Path]) -> Iterator[Wagon]:
         elif not source.is_dir():
             yield Wagon(str(source), source)
         elif pictures := picture_files(source):
-            yield from (Wagon(str(path), path) for path in in_natural_order(pictures))
+            yield from (Wagon(str(path), path) for path in sorted(pictures, key=natural))
         else:
             raise InputError(f"{source}: holds no pictures")
 

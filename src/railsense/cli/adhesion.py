@@ -36,8 +36,7 @@ def estimate(
     from railsense.recordings.results import ADHESION
 
     settings = configure(config, method, column, topic)
-    for given in filter(None, (log, config)):
-        keep_input(given, output)
+    keep_input((log, config), output)
     with progress("Estimating") as advance, replay(log, settings, with_truth=False, stages=CAMERA_AND_AXLES) as run:
         write_tables(run, {ADHESION: output}, advance)
     print(output.resolve())
@@ -63,8 +62,7 @@ def fit(
 
     settings = configure(config, columns=column, topics=topic)
     output = output or Path(f"{source.stem}-fit.html")
-    for given in filter(None, (source, config)):
-        keep_input(given, output)
+    keep_input((source, config), output)
     with progress("Reading") as advance:
         curves = read_points(source, settings, speed, advance)
     with progress("Fitting") as advance:

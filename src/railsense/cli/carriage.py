@@ -74,8 +74,10 @@ def train(
 ) -> None:
     """Train the component detector on your own boxes."""
     from railsense.core.errors import needs_train_extra
+    from railsense.pipeline.outputs import keep_input
 
     settings = _settings(config)
+    keep_input([config], output)
     with needs_train_extra():
         from railsense.carriage.training.run import train as run
     with progress("Training") as done:
@@ -158,3 +160,4 @@ def render(
     configure(config)
     with progress("Drawing") as done:
         write_pictures(output, catalogue()[:types], height, distortion, seed, done=done)
+    say(f"wrote {types} simulated wagon type{'s' * (types != 1)} to {output}")

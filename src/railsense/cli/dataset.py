@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from railsense.cli.common import ConfigOption, progress, say
+from railsense.cli.common import ConfigOption, configure, progress, say
 
 
 def render(
@@ -18,10 +18,9 @@ def render(
     config: ConfigOption = None,
 ) -> None:
     """Render simulated rail as DIR/<class>/<run>/<picture>, ready for `surface train` and `surface eval`."""
-    from railsense.core.config import load_config
     from railsense.sim.camera.dataset import render_dataset
 
-    load_config(config)  # no setting changes the pictures, but a faulty file is refused here as everywhere
+    configure(config)  # no setting changes the pictures, but a faulty file is refused here as everywhere
     with progress("Rendering") as advance:
         seeds = range(seed, seed + runs)
         written = render_dataset(output, seeds, pictures, whole_frames=frames, jobs=jobs, progress=advance)

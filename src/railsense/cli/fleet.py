@@ -44,7 +44,7 @@ def fleet(
         recordings, output, settings, scheduler=scheduler, workers=workers, only_named=only, bar=progress
     )
     failures = [f"{each.source}: {each.cause}" for each in outcomes if each.status == "failed"]
-    if len(failures) == len(outcomes):
+    if all(each.status in ("failed", "earlier") for each in outcomes):
         raise InputError(f"no recording could be used; {output / 'runs.csv'} has each cause. {failures[0]}")
     for source, status, cause, _ in outcomes:
         if status == "failed":

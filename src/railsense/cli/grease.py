@@ -43,7 +43,7 @@ def calibrate(
     settings, plot = configure(config, columns=column), output.parent / f"{output.stem}-calibration.html"
     if method not in fitting.METHODS:
         raise InputError(f"--method {method}: {suggest(method, fitting.METHODS)}")
-    keep_input(lab, output, plot)
+    keep_input((lab, config), output, plot)
     notes: list[str] = []
     table = read_lab(lab, settings.columns, notes)
     try:
@@ -118,7 +118,7 @@ def survey(
             raise InputError(f"--start-chainage {error}") from None
     inputs = (str(source), str(previous or ""), settings.grease.model, settings.grease.applicators)
     for each in map(Path, filter(None, inputs)):
-        keep_input(each, *(output / name for name in FILES))
+        keep_input([each], *(output / name for name in FILES))
         if each.resolve() == output.resolve():
             raise InputError(f"{output}: writing the results here would overwrite the input")
     with progress("Surveying") as advance:

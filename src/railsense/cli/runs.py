@@ -103,8 +103,8 @@ def replay(
     comparison = Comparison(compare, output, tolerance or ()) if compare else None
     with progress("Replaying") as advance, pipeline.replay(source, settings, videos) as run:
         tables = [table.file_name for table in tables_of(run)]
-        for path in (source, *(video or ())):
-            keep_input(path, *(output / name for name in (*tables, REPORT, *[RESULT_BAG] * with_bag)))
+        written = [output / name for name in (*tables, REPORT, *[RESULT_BAG] * with_bag)]
+        keep_input((source, config, *(video or ())), *written)
         report = write_folder(run, output, source.resolve().name, settings, advance, with_bag=with_bag)
     if topics.CONDITION in run.results:
         say(assumption(settings))

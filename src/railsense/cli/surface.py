@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from railsense.cli.common import ConfigOption, JsonOption, progress, say
+from railsense.cli.common import ConfigOption, JsonOption, configure, new_app, progress, say
 from railsense.cli.surface_shared import FolderArgument, PatchesOption, print_scores
 from railsense.cli.surface_training import ablate, train
 from railsense.core.errors import InputError
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from railsense.surface.files import Classified
     from railsense.surface.model import SurfaceModel
 
-app = typer.Typer(help="Tell the state of the rail head from pictures and video.")
+app = new_app("Tell the state of the rail head from pictures and video.")
 
 ModelOption = Annotated[Path | None, typer.Option(help="A trained model. Default: the shipped one.", metavar="FILE")]
 
@@ -80,10 +80,9 @@ app.command()(ablate)
 def _open(config: Path | None, model: Path | None) -> tuple["Config", "SurfaceModel"]:
     import cv2
 
-    from railsense.core.config import load_config
     from railsense.surface.model import SurfaceModel
 
-    settings = load_config(config).override({"surface.model": model and str(model)})
+    settings = configure(config).override({"surface.model": model and str(model)})
     cv2.setNumThreads(settings.surface.threads)
     return settings, SurfaceModel(settings.surface)
 

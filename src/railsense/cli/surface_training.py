@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from railsense.cli.common import ConfigOption, JsonOption, print_table, progress, say
+from railsense.cli.common import ConfigOption, JsonOption, configure, print_table, progress, say
 from railsense.cli.surface_shared import FolderArgument, PatchesOption, WholeFrameOption, print_scores
 from railsense.core.errors import InputError, needs_train_extra
 from railsense.surface.training.switches import Attention, Augment, Device, Head, Recipe, Study
@@ -61,7 +61,7 @@ def train(
     config: ConfigOption = None,
 ) -> None:
     """Train a model on a folder for each class. Run it again to resume after an interruption."""
-    from railsense.core.config import load_config
+    from railsense.pipeline.outputs import keep_input
     from railsense.surface.training.settings import Settings, make_settings
 
     settings = make_settings(
@@ -72,7 +72,8 @@ def train(
     page = output.with_suffix(".html")
     if page == output:
         raise InputError(f"{output}: that is the report's name; end the model's in .onnx")
-    trained = run(folder, output, settings, load_config(config), say, progress)
+    keep_input((config, weights, teacher_weights), output, page)
+    trained = run(folder, output, settings, configure(config), say, progress)
     if report:
         from railsense.report.training import write_training_report
 
@@ -97,8 +98,6 @@ def ablate(
     config: ConfigOption = None,
 ) -> None:
     """Measure what each of a paper's ideas gains on these pictures. It trains up to 55 networks: use a GPU."""
-    from railsense.core.config import load_config
-
     with needs_train_extra():
         from railsense.evaluation.surface import ablations
         from railsense.surface.training.pictures.dataset import load_dataset
@@ -112,8 +111,9 @@ def ablate(
         "seed": seed,
     }
     with progress("Reading pictures") as advance:
-        dataset = load_dataset(folder, make_settings("distil", **common), load_config(config).camera, say, advance)
-    rows = list(ablations.ablate(dataset, ablations.variants(study, large), common, folds, jobs, say))
+        dataset = load_dataset(folder, make_settings("distil", **common), configure(config).camera, say, advance)
+    with progress("Training") as advance:
+        rows = list(ablations.ablate(dataset, ablations.variants(study, large), common, folds, jobs, say, advance))
     if as_json:
         print(*map(json.dumps, rows), sep="\n")
         return

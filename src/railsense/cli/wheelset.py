@@ -39,8 +39,7 @@ def train(
     if method not in METHODS:
         raise InputError(f"--method {method} is unknown; {suggest(method, METHODS)}")
     settings = configure(config, columns=column, topics=topic)
-    for source in filter(None, (*sources, labels, config)):
-        keep_input(source, output)
+    keep_input((*sources, labels, config), output)
     if output.is_dir():
         raise InputError(f"{output}: is a folder, and a model is one file")
     with progress("Reading") as advance:
@@ -72,8 +71,7 @@ def classify(
     from railsense.wheelset.model import SHIPPED
 
     settings = configure(config, columns=column, topics=topic).override({"wheelset.model": model and str(model)})
-    for needed in filter(None, (source, config, Path(settings.wheelset.model or SHIPPED))):
-        keep_input(needed, output)
+    keep_input((source, config, Path(settings.wheelset.model or SHIPPED)), output)
     with progress("Classifying") as advance:
         counts = write_classes(source, output, settings, advance)
     total, answered = sum(counts.values()), counts.pop("")

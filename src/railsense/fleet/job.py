@@ -10,7 +10,7 @@ from railsense.core.config import Config, FleetConfig
 from railsense.core.notice import Progress, Warn, say
 from railsense.fleet.mapping.hotspots import rank
 from railsense.fleet.mapping.merging import TrackMap
-from railsense.fleet.mapping.passes import Passes, date_s
+from railsense.fleet.mapping.passes import Passes
 from railsense.fleet.mapping.stretches import find_stretches
 from railsense.fleet.outputs import quality, tables
 from railsense.fleet.outputs.page import write_report
@@ -43,13 +43,16 @@ def run_fleet(
     paths = find_recordings(named)
     for path in paths:
         if path.name in TABLES:
-            keep_input(path, folder / path.name)
+            keep_input([path], folder / path.name)
     with Store(folder, warn) as store:
         with Cluster(scheduler, workers, warn) as cluster, bar("Replaying") as progress:
             outcomes = update(store, paths, config, cluster, progress)
         if only_named:
             repeated = {each.run for each in outcomes if each.status == "duplicate"}
             outcomes = [each for each in outcomes if each.status != "earlier" or each.run in repeated]
+            if all(each.status == "failed" for each in outcomes):  # an empty map must not replace the one in use
+                _write_runs(folder, outcomes, config.fleet)
+                return Summary(outcomes, 0, folder / REPORT)
         with bar("Merging") as progress:
             return Summary(outcomes, write_map(folder, outcomes, config.fleet, progress), folder / REPORT)
 
@@ -67,17 +70,22 @@ def write_map(
         hotspots = rank(track, passes, find_stretches(track), config)
         tables.write_history(folder / "history.csv", hotspots, track, passes, names)
         vehicles = quality.vehicle_rows(outcomes, track, passes, pattern)
-    recordings = [quality.run_row(outcome, pattern) for outcome in outcomes]
+    recordings = _write_runs(folder, outcomes, config)
     grease = [each for run in counted if run.facts.survey for each in _grease(run)]
     tables.write_hotspots(folder, hotspots, track)
     tables.write_track(folder / "track.csv", track)
-    tables.write_rows(folder / "runs.csv", quality.RunRow._fields, recordings)
     tables.write_rows(folder / "vehicles.csv", quality.VehicleRow._fields, vehicles)
     write_geojson(folder / "grease.geojson", grease)
     write_report(folder / REPORT, track, hotspots, recordings, vehicles, grease, names)
     return len(hotspots)
 
 
+def _write_runs(folder: Path, outcomes: Sequence[Outcome], config: FleetConfig) -> list[quality.RunRow]:
+    rows = [quality.run_row(outcome, config.vehicle_pattern) for outcome in outcomes]
+    tables.write_rows(folder / "runs.csv", quality.RunRow._fields, rows)
+    return rows
+
+
 def _grease(run: StoredRun) -> list[dict[str, Any]]:
-    survey = f"{Path(run.facts.source).name} {quality.iso(date_s(run.facts))[:10]}".strip()
+    survey = f"{Path(run.facts.source).name} {quality.iso(run.facts.date_s)[:10]}".strip()
     return [each | {"properties": each["properties"] | {"survey": survey}} for each in run.attached(GREASE)]

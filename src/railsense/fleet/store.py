@@ -10,6 +10,7 @@ import json
 import os
 import re
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -21,9 +22,11 @@ from railsense.core.config.base import Section
 from railsense.core.errors import InputError
 from railsense.core.files import SCRATCH_PREFIX, atomic
 from railsense.core.notice import Warn
+from railsense.core.samples import NS
 from railsense.fleet.replaying.sources import LEDGER
 
 FACTS, SIGNATURE, GREASE = "railsense", "railsense.signature", "railsense.grease"  # keys of the Parquet metadata
+DAY_S, YEAR_2000_S = 86_400, 946_684_800
 
 
 class RunFacts(Section):
@@ -43,6 +46,11 @@ class RunFacts(Section):
     lack: str = ""  # the commonest reason for no evidence
     survey: bool = False  # it has a grease layer
     notes: str = ""
+
+    @property
+    def date_s(self) -> float | None:
+        """None for a clock that starts at zero, or that is wrong: a run from the future would outweigh all others."""
+        return self.start_ns / NS if YEAR_2000_S < self.start_ns / NS < time.time() + 30 * DAY_S else None
 
 
 class Replayed(NamedTuple):

@@ -63,18 +63,13 @@ def write_folder(
     return folder / REPORT
 
 
-def keep_input(source: Path, *outputs: Path) -> None:
-    """Refuse an output that is the input, a folder that holds it, or a file of the bag that it is."""
-    if not source.exists():
-        return
-    around = [source, *source.resolve().parents]
+def keep_input(sources: Iterable[Path | None], *outputs: Path) -> None:
+    """Refuse an output that is an input, a folder that holds one, or a file of a bag that is one."""
+    given = [source for source in sources if source and source.exists()]
+    inputs = [path for source in given for path in (source, *source.resolve().parents, *_bag_files(source))]
     for output in outputs:
-        if output.exists() and _is_one_of(output, around + _bag_files(source)):
+        if output.exists() and any(map(output.samefile, inputs)):
             raise InputError(f"{output}: writing the results here would overwrite the input")
-
-
-def _is_one_of(path: Path, others: Iterable[Path]) -> bool:
-    return any(path.samefile(other) for other in others)
 
 
 def _bag_files(source: Path) -> list[Path]:

@@ -13,6 +13,7 @@ import numpy as np
 from railsense.core.config import Config
 from railsense.core.config.vehicle import MAX_AXLES
 from railsense.core.errors import InputError
+from railsense.core.names import natural
 from railsense.core.samples import (
     NS,
     UNDER_WHEEL,
@@ -140,7 +141,7 @@ class AxleLog:
             if len(names) > MAX_AXLES:
                 break
         self._interleaved = len(names) < 2 or changes >= len(names)
-        return sorted(names, key=lambda name: (len(name), name)) or ["0"]
+        return sorted(names, key=natural) or ["0"]
 
     def _rows(self, only_axle: int | None) -> Iterator[tuple[Any, ...]]:
         check = UnitCheck(self.path, self._vehicle)

@@ -16,9 +16,10 @@ from railsense.carriage.scanning.mosaic import Mosaic
 from railsense.carriage.scanning.stops import steady
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
+from railsense.core.names import natural
 from railsense.core.notice import Progress, Warn
 from railsense.recordings.images.pictures import is_picture, picture_files
-from railsense.recordings.images.scans import MAX_TRAIN_PIXELS, in_natural_order, read_scan
+from railsense.recordings.images.scans import MAX_TRAIN_PIXELS, read_scan
 
 MAX_PASS_HEIGHTS = 5000  # 10 km, for a camera that sees 2 m
 SHADOW = 0.5  # picture heights
@@ -126,7 +127,7 @@ def _read(path: Path) -> NDArray:
 
 
 def _readable(folder: Path, warn: Warn, done: Progress) -> Iterator[tuple[Path, NDArray]]:
-    paths = in_natural_order(picture_files(folder))
+    paths = sorted(picture_files(folder), key=natural)
     for number, path in enumerate(paths):
         done(number / len(paths))
         try:

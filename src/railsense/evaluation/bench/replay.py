@@ -15,7 +15,7 @@ from railsense.core.config import Config
 from railsense.core.notice import Warn
 from railsense.core.samples import NS, CompressedFrame, SimTruth
 from railsense.evaluation.bench.adhesion import write_log
-from railsense.evaluation.bench.timing import Row, command, family_time, race
+from railsense.evaluation.bench.timing import Row, command, race
 from railsense.messages import topics
 from railsense.messages.codec import encode
 from railsense.pipeline.outputs import write_folder
@@ -97,4 +97,4 @@ def start_up(config: Config, warn: Warn) -> list[Row]:
             "doctor",
         )
         rivals = {f"railsense {words}": command(*words.split(), folder=folder) for words in commands}
-        return race({"python": command(code=""), **rivals}, 1, family_time)
+        return race({"python": command(code=""), **rivals}, 1, time.perf_counter)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from railsense.core.notice import Warn
+from railsense.core.notice import Progress, Warn
 from railsense.surface.training.fitting.job import start_job
 from railsense.surface.training.fitting.recipes import fit_recipe, predict
 from railsense.surface.training.networks.network import Network
@@ -69,15 +69,21 @@ def variants(study: Study, large: str | None) -> list[Variant]:
 
 
 def ablate(
-    dataset: Dataset, plan: Sequence[Variant], common: dict[str, Any], folds: int, jobs: int, warn: Warn
+    dataset: Dataset,
+    plan: Sequence[Variant],
+    common: dict[str, Any],
+    folds: int,
+    jobs: int,
+    warn: Warn,
+    progress: Progress = lambda _: None,
 ) -> Iterator[dict[str, Any]]:
     """A row a variant. As in the papers, the likeliest class is the answer: there is no "unknown"."""
     work = partial(_one_fold, dataset, plan, common, warn)
-    if jobs == 1:
-        results = list(map(work, range(folds)))
-    else:
-        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:  # CUDA does not survive a fork
-            results = list(pool.map(work, range(folds)))
+    results = []
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:  # CUDA does not survive a fork
+        for result in map(work, range(folds)) if jobs == 1 else pool.map(work, range(folds)):
+            results.append(result)
+            progress(len(results) / folds)
     right = {variant.name: np.concatenate([result[variant.name].right for result in results]) for variant in plan}
     tested = np.concatenate([result[plan[0].name].tested for result in results])
     runs = np.unique([dataset.files[i].run or f"/{i}" for i in tested], return_inverse=True)[1]

@@ -1,7 +1,6 @@
 """The legs of all runs laid along the network, and kept on disk so that memory does not grow with their number."""
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from typing import IO, Any, NamedTuple
 
@@ -10,16 +9,13 @@ import numpy as np
 from railsense.core.arrays import Floats
 from railsense.core.config import FleetConfig
 from railsense.core.notice import Progress
-from railsense.core.samples import NS
 from railsense.core.track.globe import geocentric
 from railsense.fleet.mapping.matching import match
 from railsense.fleet.mapping.network import Course, Network
 from railsense.fleet.mapping.votes import slippery
 from railsense.fleet.replaying.placing import CELL_M
-from railsense.fleet.store import RunFacts, StoredRun
+from railsense.fleet.store import DAY_S, StoredRun
 
-DAY_S = 86_400
-YEAR_2000_S = 946_684_800
 MAX_HALVINGS = 500  # beyond this, a weight would round to nothing
 
 
@@ -43,11 +39,6 @@ class Leg(NamedTuple):
         return np.diff(self.ways, prepend=-1) != 0
 
 
-def date_s(facts: RunFacts) -> float | None:
-    """None for a clock that starts at zero, or that is wrong: a run from the future would outweigh all others."""
-    return facts.start_ns / NS if YEAR_2000_S < facts.start_ns / NS < time.time() + 30 * DAY_S else None
-
-
 def _drawing_order(run: StoredRun) -> tuple[float, str]:
     """The first run over a track draws its line, so long runs with good fixes go first."""
     return -run.facts.placed_m / (CELL_M + run.facts.position_error_m), run.facts.digest
@@ -57,9 +48,9 @@ class Passes:
     def __init__(self, runs: Sequence[StoredRun], config: FleetConfig, spool: IO[bytes], progress: Progress) -> None:
         self.network, self._spool = Network(), spool
         self._legs: list[tuple[StoredRun, float, tuple[int, ...]]] = []
-        newest_s = max((date_s(run.facts) or 0 for run in runs), default=0)
+        newest_s = max((run.facts.date_s or 0 for run in runs), default=0)
         for number, run in enumerate(sorted(runs, key=_drawing_order), 1):
-            age_days = (newest_s - (date_s(run.facts) or newest_s)) / DAY_S
+            age_days = (newest_s - (run.facts.date_s or newest_s)) / DAY_S
             if run.facts.placed_m and age_days <= (config.max_age_days or age_days):
                 for _, cells in run.cells().group_by("leg", maintain_order=True):
                     rows = self._placed({column.name: column.to_numpy().astype(float) for column in cells}, config)

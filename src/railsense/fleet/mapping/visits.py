@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from railsense.core.track.fixes import runs
 from railsense.fleet.mapping.merging import TrackMap
-from railsense.fleet.mapping.passes import Leg, Passes, date_s
+from railsense.fleet.mapping.passes import Leg, Passes
 from railsense.fleet.mapping.stretches import Stretch
 from railsense.fleet.mapping.votes import BETTER, MIN_CELLS
 from railsense.fleet.replaying.cells import certainty
@@ -52,7 +52,7 @@ def visits(track: TrackMap, passes: Passes, stretches: Sequence[Stretch]) -> Ite
         for start, end in runs(crossed >= 0):
             number, cells = crossed[start], slice(start, end)
             direction = compass(track.heading_deg[leg.ways[(start + end) // 2]])
-            time_s = float(np.fmin.reduce(leg.time_s[cells], initial=np.inf)) if date_s(leg.run.facts) else 0.0
+            time_s = float(np.fmin.reduce(leg.time_s[cells], initial=np.inf)) if leg.run.facts.date_s else 0.0
             found = (leg.run.facts.digest, direction, *_findings(leg, cells, levels[number]))
             is_warned = bool(warned[leg.ways[cells]].any())
             yield int(number), Visit(time_s if np.isfinite(time_s) else 0.0, *found, leg.freshness, is_warned)

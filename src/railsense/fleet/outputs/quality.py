@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from railsense.fleet.mapping.merging import TrackMap
-from railsense.fleet.mapping.passes import Passes, date_s
+from railsense.fleet.mapping.passes import Passes
 from railsense.fleet.replaying.batch import Outcome
 from railsense.fleet.replaying.placing import CELL_M
 from railsense.fleet.replaying.sources import vehicle_name
@@ -64,7 +64,7 @@ def run_row(outcome: Outcome, pattern: str) -> RunRow:
         return row
     facts = outcome.run.facts
     return row._replace(
-        start=iso(date_s(facts)),
+        start=iso(facts.date_s),
         hours=round(facts.seconds / 3600, 4),
         km=facts.metres / 1000,
         placed_km=facts.placed_m / 1000,
@@ -99,7 +99,7 @@ def _vehicle_row(name: str, outcomes: Sequence[Outcome], voted: Counter[str], de
         runs=len(runs),
         failed=statuses["failed"],
         duplicates=statuses["duplicate"],
-        undated=sum(date_s(run) is None for run in runs),
+        undated=sum(run.date_s is None for run in runs),
         with_faults=sum(bool(run.notes) for run in runs),
         hours=round(sum(run.seconds for run in runs) / 3600, 3),
         km=metres / 1000,

@@ -16,7 +16,7 @@ from railsense.fleet.replaying.cluster import Cluster, Failure
 from railsense.fleet.replaying.run import Job, replay_config, replay_run, settings_digest
 from railsense.fleet.replaying.signature import repeats
 from railsense.fleet.replaying.sources import printable
-from railsense.fleet.store import SIGNATURE, Store, StoredRun
+from railsense.fleet.store import SIGNATURE, RunFacts, Store, StoredRun
 
 
 class Outcome(NamedTuple):
@@ -74,12 +74,19 @@ def _identify(store: Store, paths: Sequence[Path], cluster: Cluster) -> tuple[di
 
 
 def _remove_superseded(store: Store, digests: dict[Path, str]) -> None:
-    """A recording that has changed gives up its earlier result, once it has a new one."""
+    """A recording that has changed gives up its earlier result, once it has a new one of the same drive."""
     now, current = {printable(path): digest for path, digest in digests.items()}, set(digests.values())
     for digest, run in list(store.runs.items()):
         successor = store.holder(now.get(run.facts.source, ""))
-        if digest not in current and successor not in (None, run):
+        if digest not in current and successor and successor != run and _is_same_drive(run.facts, successor.facts):
             store.remove(digest)
+
+
+def _is_same_drive(one: RunFacts, other: RunFacts) -> bool:
+    """A logger may use one name for every day's file. Without dates, only the length can tell."""
+    if one.date_s is None or other.date_s is None:
+        return (one.samples, one.metres) == (other.samples, other.metres)
+    return -one.seconds <= one.date_s - other.date_s <= other.seconds
 
 
 def _remove_repeats(store: Store, settings: str) -> None:

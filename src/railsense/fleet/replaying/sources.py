@@ -47,7 +47,8 @@ def _under(folder: Path, seen: set[Path]) -> Iterator[Path]:
 def _is_recording(folder: Path) -> bool:
     """A bag that was never closed has no metadata yet, but its first file is named after it."""
     marks = (BAG_INDEX, SURVEY_INDEX, *(f"{folder.name}_0{ending}" for ending in BAG_ENDINGS))
-    return any((folder / name).exists() for name in marks)
+    is_ours = [*folder.iterdir()] == [folder / f"{folder.name}.mcap"]  # our own has no number
+    return is_ours or any((folder / name).exists() for name in marks)
 
 
 def _files(path: Path) -> list[Path]:

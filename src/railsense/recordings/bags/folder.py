@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from railsense.core.errors import InputError
+from railsense.core.names import natural
 from railsense.recordings.bags.mcap_file import McapFile
 from railsense.recordings.bags.sqlite_file import SqliteFile
 from railsense.recordings.bags.storage import BLOCK_BYTES, Storage, zstd
@@ -21,9 +22,9 @@ def _format(path: Path) -> type[Storage] | None:
     return _FORMATS.get(Path(path.name.lower().removesuffix(".zstd")).suffix)
 
 
-def _numbered(path: Path) -> list[str]:
-    """Sorts part_2 before part_10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]
+def _series(name: str) -> str:
+    """What the parts of one split bag share."""
+    return re.sub(r"_\d+(?=\.\w+$)", "_#", name)
 
 
 class BagFiles:
@@ -64,8 +65,11 @@ class BagFiles:
         listed = self._listed(folder / METADATA)
         if listed & parts.keys():  # else the files have been renamed
             self._faults += [f"{name} is missing" for name in sorted(listed - parts.keys())]
-            parts = {name: parts[name] for name in listed & parts.keys()}
-        return sorted(parts.values(), key=_numbered)
+            series = set(map(_series, listed))
+            foreign = sorted(name for name in parts if _series(name) not in series)
+            self._faults += [f"{name} is not part of this bag, and is left out" for name in foreign]
+            parts = {name: path for name, path in parts.items() if name not in foreign}
+        return sorted(parts.values(), key=natural)
 
     def _listed(self, path: Path) -> set[str]:
         if not path.exists():

@@ -15,7 +15,7 @@ from railsense.core.samples import Pixels
 MAX_PIXELS = 120_000_000
 SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
 # Pillow knows many more, and opens some of them by running another program.
-_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
 
 
 def is_picture(path: Path) -> bool:
@@ -50,7 +50,7 @@ def decode_picture(source: Path | BytesIO) -> Pixels:
     """As `read_picture`, but an error gives only the cause. The content decides the format."""
     try:
         # Pillow warns of odd metadata, and of sizes that MAX_PIXELS allows.
-        with warnings.catch_warnings(action="ignore"), Image.open(source, formats=_FORMATS) as picture:
+        with warnings.catch_warnings(action="ignore"), Image.open(source, formats=FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             ImageOps.exif_transpose(picture, in_place=True)
@@ -58,7 +58,7 @@ def decode_picture(source: Path | BytesIO) -> Pixels:
     except Image.DecompressionBombError as error:
         raise InputError(f"larger than {MAX_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
-        raise InputError(f"not a picture in a known format ({', '.join(_FORMATS)})") from error
+        raise InputError(f"not a picture in a known format ({', '.join(FORMATS)})") from error
     except (OSError, SyntaxError, ValueError, TypeError, EOFError) as error:
         raise InputError(getattr(error, "strerror", None) or f"damaged picture ({error})") from error
 

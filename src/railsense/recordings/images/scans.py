@@ -1,8 +1,6 @@
 """Line-scan pictures, which are too large to turn into colour, and often use only the low bits of 16."""
 
-import re
 import warnings
-from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -13,15 +11,9 @@ from PIL import Image, UnidentifiedImageError
 from railsense.core.errors import InputError
 from railsense.core.samples import Frame
 from railsense.recordings.images.encodings import view_frame
-from railsense.recordings.images.pictures import MAX_PIXELS
+from railsense.recordings.images.pictures import FORMATS, MAX_PIXELS
 
 MAX_TRAIN_PIXELS = 2_000_000_000
-_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
-
-
-def in_natural_order(paths: Iterable[Path]) -> list[Path]:
-    """strip_2 comes before strip_10."""
-    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(24), str(path)))
 
 
 def read_scan(path: Path, max_pixels: int = MAX_PIXELS, least_height_px: int = 0) -> tuple[NDArray, int]:
@@ -31,7 +23,7 @@ def read_scan(path: Path, max_pixels: int = MAX_PIXELS, least_height_px: int = 0
     """
     limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None  # ours is checked below
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as picture:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as picture:
             width, height = picture.size
             if width * height > max_pixels:
                 raise InputError(f"{path}: {width} x {height} is over the limit of {max_pixels // 10**6} megapixels")
@@ -39,7 +31,7 @@ def read_scan(path: Path, max_pixels: int = MAX_PIXELS, least_height_px: int = 0
                 picture.draft("L", (max(1, width * least_height_px // height), least_height_px))
             return _in_bands(picture), height
     except UnidentifiedImageError:
-        raise InputError(f"{path}: not a picture in a known format ({', '.join(_FORMATS)}), or cut off") from None
+        raise InputError(f"{path}: not a picture in a known format ({', '.join(FORMATS)}), or cut off") from None
     except (OSError, SyntaxError, ValueError, TypeError, EOFError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or f'damaged or cut off ({error})'}") from None
     finally:

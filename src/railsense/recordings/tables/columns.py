@@ -21,6 +21,16 @@ RATIO: Units = {"%": 0.01, "1": 1}
 LENGTH: Units = {"m": 1, "km": 1e3, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "mi": 1609.344, "ft": 0.3048, "in": 0.0254}
 VOLTAGE: Units = {"V": 1, "mV": 1e-3}
 
+# One config may map the columns of every kind of table, so a name of another kind's is no mistake.
+NAMES = {
+    "axle log": "time_s axle wheel_speed_rad_s motor_speed_rad_s vehicle_speed_m_s axle_torque_nm motor_torque_nm "
+    "tractive_effort_n latitude longitude friction_brake sanding surface true_mu true_mu_max",
+    "creep points": "creepage_pct creepage creep_m_s traction_coefficient mu",
+    "twist": "run label twist twist_rad left_angle_rad right_angle_rad speed_m_s torque_nm",
+    "grease": "tach_pulses left_intensity_v right_intensity_v left_standoff_m right_standoff_m intensity_v standoff_m "
+    "standoff_in thickness_um name rail chainage_m km milepost",
+}
+
 
 class Found(NamedTuple):
     columns: list[int]  # one, or one an axle
@@ -40,8 +50,9 @@ class Columns:
         self._mapping = {normal(ours): theirs for ours, theirs in mapping.items()}
 
     def refuse_unknown(self) -> None:
+        known = {*self._units, *" ".join(NAMES.values()).split()}
         for ours in self._mapping:
-            if re.sub(r"_\d+$", "", ours) not in self._units:
+            if re.sub(r"_\d+$", "", ours) not in known:
                 raise InputError(f"column {ours} is none of ours; {suggest(ours, self._units)}")
 
     def _is_mapped(self, ours: str) -> bool:
