@@ -77,7 +77,8 @@ def test_a_configured_latency_takes_the_error_out_of_the_speed():
         (lambda s: s._replace(speed_m_s=math.nan) if type(s) is SpeedSample else s, "no ground speed"),
         (lambda s: s._replace(torque_nm=[math.nan]) if type(s) is AxleSample else s, "no torque"),
         (lambda s: s._replace(wheel_speed_rad_s=[math.inf]) if type(s) is AxleSample else s, "no wheel speed"),
-        (lambda s: s._replace(wheel_speed_rad_s=[0.0]) if type(s) is AxleSample else s, "wheel and ground speed"),
+        (lambda s: s._replace(wheel_speed_rad_s=[0.0]) if type(s) is AxleSample else s, "no wheel speed"),
+        (lambda s: s._replace(wheel_speed_rad_s=[s[1][0] / 2]) if type(s) is AxleSample else s, "wheel and ground"),
         (lambda s: s._replace(torque_nm=[]) if type(s) is AxleSample else s, "axles needs a velocity and an effort"),
         (lambda s: s._replace(torque_nm=[19_400.0]) if type(s) is AxleSample else s, "torque frozen"),
         (lambda s: s._replace(wheel_speed_rad_s=[24.3]) if type(s) is AxleSample else s, "wheel speed frozen"),
@@ -91,8 +92,9 @@ def test_a_failed_sensor_is_named_within_half_a_second_and_recovers(spoil, fault
     assert set(observed(run, "fault", 7).ravel()) == {""}
 
 
-def test_a_clean_signal_that_is_constant_is_not_frozen():
-    samples = simulate(COAST, pull(0.7), sensors={"ideal": True})
+@pytest.mark.parametrize("before", [[], [pull(1.3) | {"seconds": 10}]], ids=["from rest", "after slip control"])
+def test_a_clean_signal_that_is_constant_is_not_frozen(before):
+    samples = simulate(COAST, *before, pull(0.7), sensors={"ideal": True}, seconds=25)
     rounded = [s._replace(torque_nm=np.round(s.torque_nm).tolist()) if type(s) is AxleSample else s for s in samples]
     assert set(observed(drive(rounded), "fault").ravel()) == {""}
 

@@ -9,7 +9,7 @@ from drivers import write_bag
 from railsense.core.config import Config
 from railsense.core.samples import AdhesionEstimate, AdhesionEvent, AxleSample, SimTruth, WheelsetState
 from railsense.evaluation.bench.adhesion import write_log
-from railsense.sim.faults import Fault, inject, looped, on_time
+from railsense.sim.faults import Fault, inject, looped, on_time, replaced, shifted
 from runs import COAST, ONE_AXLE, drive, only, pull, read_csv, scenario, simulate
 
 
@@ -45,6 +45,49 @@ def test_a_failed_sensor_is_named_within_half_a_second_and_recovers(play, clean,
     assert min(at_s for at_s, one in estimates if at_s > 7 and not one.valid) < 7.45
     assert all(not one.valid and reason in one.reason for at_s, one in estimates if 7.45 < at_s < 9)
     assert_recovered(estimates, last, 9.5)
+
+
+def highest_low(estimates, from_s):
+    return max(one.mu_max_low for at_s, one in estimates if at_s > from_s)
+
+
+@pytest.mark.parametrize("gain", [0.25, 0.1])
+def test_a_torque_that_the_drive_has_filtered_is_still_seen_to_freeze(play, clean, gain):
+    level = np.zeros(1)
+
+    def filtered(sample, *_):
+        level[:] += gain * (np.array(sample.torque_nm) - level)
+        return [sample._replace(torque_nm=level.tolist())]
+
+    arrivals = inject(inject(clean, Fault((AxleSample,), filtered)), "torque frozen", 4)
+    assert all("torque frozen" in one.reason for at_s, one in play(arrivals, AdhesionEstimate) if at_s > 4.45)
+
+
+def test_a_torque_that_is_stuck_from_the_start_is_found_at_the_first_slip(play, clean):
+    slip_s = play(clean, AdhesionEvent)[0][0]
+    estimates = play(inject(clean, Fault((AxleSample,), replaced(torque_nm=[60_000.0]))), AdhesionEstimate)
+    assert {one.reason for at_s, one in estimates if at_s > slip_s + 0.5} == {"nothing (torque frozen)"}
+
+
+@pytest.mark.parametrize("seconds", [0.02, 0.05, 1])
+@pytest.mark.parametrize(
+    "change",
+    [
+        replaced(wheel_speed_rad_s=[0.0]),
+        replaced(torque_nm=[65_535.0]),
+        lambda sample, *_: [sample._replace(wheel_speed_rad_s=[sample.wheel_speed_rad_s[0] / 2])],
+    ],
+    ids=["wheel reads zero", "torque at its limit", "wheel loses half its pulses"],
+)
+def test_a_sensor_that_leaps_is_not_taken_for_grip(play, clean, last, change, seconds):
+    estimates = play(inject(clean, Fault((AxleSample,), change), 7, 7 + seconds), AdhesionEstimate)
+    assert highest_low(estimates, 7) <= 1.02 * highest_low(play(clean, AdhesionEstimate), 0)
+    assert_recovered(estimates, last, 9)
+
+
+def test_a_few_stray_stamps_in_a_log_add_no_distance(clean, last):
+    samples = [sample for _, sample in inject(clean, Fault((AxleSample,), shifted(20)), 7, 7.03)]
+    assert only(AdhesionEstimate, drive(samples))[-1].distance_m == pytest.approx(last.distance_m, abs=1)
 
 
 @pytest.mark.parametrize("fault", ["one stamp far ahead", "one stamp ahead", "one stamp behind"])

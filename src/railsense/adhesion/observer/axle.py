@@ -15,6 +15,8 @@ SLOW_STEPS = 3  # in a row; fewer are lost samples
 MAX_TORQUE_NM = 1e7
 TORQUE_JUMP = 0.05  # of the axle load, in one sample
 LONG_STEP_S = 0.03
+MISMATCH_S = 0.35
+REGRIP_MU = 0.02  # over the torque's: the wheel grips again, which it seldom does with no cut in torque
 SMALL_STEPS = 30  # in a row
 SMALL_TORQUE = "coasting, or the torque is in kN m"
 
@@ -37,19 +39,28 @@ class DoublePole:
 class _Signal:
     """The last true sample of one sensor."""
 
-    __slots__ = ("_heard_ns", "_jumped", "repeats", "stamp_ns", "unused", "value")
+    __slots__ = ("_doubted", "_heard_ns", "leapt", "repeats", "stamp_ns", "unused", "value")
 
     def __init__(self) -> None:
         self.repeats = Repeats()
         self.stamp_ns = self._heard_ns = LONG_AGO_NS
         self.value = math.nan
-        self.unused = self._jumped = False
+        self._doubted: float | None = None
+        self.unused = self.leapt = False
 
     def take(self, stamp_ns: int, value: float, jump: bool) -> None:
-        """A jump is believed only when the next sample bears it out."""
+        """A jump is believed only when the next sample bears it out, and a sensor stuck at its limit does not."""
+        is_new, doubted = self.repeats.is_new(stamp_ns, value), self._doubted
+        if value == doubted and self.repeats.is_restless:
+            return
         self._heard_ns = stamp_ns
-        self._jumped = jump and not self._jumped
-        if not self._jumped and (self.repeats.is_new(stamp_ns, value) or math.isnan(self.value)):
+        if doubted is not None:
+            self._doubted, is_new = None, True
+            self.leapt = abs(value - doubted) < abs(value - self.value)
+        elif jump:
+            self._doubted = value
+            return
+        if is_new or math.isnan(self.value):
             self.stamp_ns, self.value, self.unused = stamp_ns, value, True
 
     def is_alive(self, stamp_ns: int) -> bool:
@@ -99,6 +110,8 @@ class AxleObserver:
             self._sampled = True
             possible_rad_s = 1 + 2 * MAX_MU * weight_nm / self._inertia * (stamp_ns - wheel.stamp_ns) / NS
             wheel.take(stamp_ns, wheel_rad_s, abs(wheel_rad_s - wheel.value) > possible_rad_s)
+            if wheel.leapt:  # no rail can do that, so it is no force; and a mismatch after it is no passing one
+                wheel.leapt, self._load, self._creep, self._mismatch_s = False, None, None, MISMATCH_S
         self.rim_m_s = wheel.value * radius_m if wheel.is_alive(stamp_ns) else math.nan
         if math.isnan(self.rim_m_s) or not torque.is_alive(stamp_ns):
             self.mu = math.nan
@@ -107,6 +120,8 @@ class AxleObserver:
             if not self._has_pulled:
                 self._suspect_unit(1000 * torque.value / weight_nm, torque.value * self._stepped[2] > 0)
             self.mu = self._step(stamp_ns) / weight_nm
+            if abs(self.mu) - abs(torque.value) / weight_nm > REGRIP_MU:
+                torque.repeats.doubt(stamp_ns)
 
     @property
     def suspects_kilo(self) -> bool:
@@ -181,7 +196,7 @@ class AxleObserver:
             return speed_fault
         if abs(self.mu) > MAX_MU:
             return "torque too large for the axle load"
-        if self._mismatch_s > 0.35:
+        if self._mismatch_s > MISMATCH_S:
             return self._mismatch
         if self.suspects_kilo:
             return SMALL_TORQUE

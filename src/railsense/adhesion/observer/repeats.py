@@ -12,21 +12,33 @@ class Repeats:
     def __init__(self) -> None:
         self._value = self._step = self._turns = self._repeat_share = 0.0
         self._changed_ns = self._run = self._last_run = self._regular = 0
-        self.frozen = False
+        self.frozen = self._noisy = False
+        self._changes = 0
+
+    @property
+    def is_restless(self) -> bool:
+        """Whether it seldom reads the same twice."""
+        return self._noisy and self._repeat_share < 0.3
+
+    def doubt(self, stamp_ns: int) -> None:
+        """The signal should have changed. If it has had one value from the start, it is frozen until it does."""
+        self.frozen |= self._changes == 1 and stamp_ns - self._changed_ns > FROZEN_NS
 
     def is_new(self, stamp_ns: int, value: float) -> bool:
         step = value - self._value
         if step:
             if self._run >= 2 or self._regular:
                 self._judge_hold(stamp_ns, step)
-            # Noise turns back on two changes in three; a real signal seldom does.
-            self._turns += 0.05 * ((step * self._step < 0) - self._turns)
+            if not self._noisy:  # once seen, it is known: a ramp hides filtered noise
+                # Noise turns back on half of the changes or more; a real signal seldom does.
+                self._turns += 0.05 * ((step * self._step < 0) - self._turns)
+                self._noisy, self._changes = self._turns > 0.35, self._changes + 1
             self._repeat_share += 0.05 * (self._run / (self._run + 1) - self._repeat_share)
             self._value, self._step, self._changed_ns, self._last_run = value, step, stamp_ns, self._run
             self._run, self.frozen = 0, False
             return True
         self._run += 1
-        if value and self._turns > 0.35 and stamp_ns - self._changed_ns > FROZEN_NS:  # zero is off, or a standstill
+        if value and self._noisy and stamp_ns - self._changed_ns > FROZEN_NS:  # zero is off, or a standstill
             self.frozen = self._run >= 3 and (0.05 + 0.95 * self._repeat_share) ** self._run < 1e-5
         held = self._regular >= 3 and self._run <= 2 * self._last_run + 1
         return not (held or self.frozen)

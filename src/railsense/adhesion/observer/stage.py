@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from railsense.adhesion.observer.axle import AxleObserver
 from railsense.adhesion.observer.joints import Joints
 from railsense.adhesion.observer.speed import GroundSpeed
-from railsense.adhesion.observer.stamps import Stamps
+from railsense.adhesion.observer.stamps import JUMP_AHEAD_NS, Stamps
 from railsense.core.config import Config
 from railsense.core.config.vehicle import MAX_AXLES
 from railsense.core.samples import (
@@ -29,6 +29,14 @@ MAX_OTHER_MESSAGES = 100
 FIX_LIFETIME_NS = 5 * NS
 
 
+class _Gap(NamedTuple):
+    """The latest in the stamps."""
+
+    start_ns: int
+    end_ns: int
+    distance_m: float  # at its start
+
+
 class WheelsetObserver(Stage):
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -41,6 +49,7 @@ class WheelsetObserver(Stage):
         self._fix = GnssFix(0, math.nan, math.nan)
         self._clock = Stamps()
         self._distance_m = 0.0
+        self._gap = _Gap(0, 0, 0.0)
 
     def push(self, sample: Any) -> Sequence[WheelsetState]:
         kind = type(sample)
@@ -91,10 +100,14 @@ class WheelsetObserver(Stage):
         dt_s = step_ns / NS
         ground, axles = self._ground, self._axles
         if not 0 <= dt_s <= MAX_ODOMETRY_GAP_NS / NS:
-            dt_s = 0.0
+            dt_s, gap = 0.0, self._gap
+            if gap.start_ns < stamp_ns < gap.end_ns and stamp_ns - step_ns - gap.end_ns < NS:  # it was a few strays
+                self._distance_m = gap.distance_m + ground.speed_m_s * (stamp_ns - gap.start_ns) / NS
             ground.restart()
             for axle in axles:
                 axle.restart()
+        elif step_ns > JUMP_AHEAD_NS:
+            self._gap = _Gap(stamp_ns - step_ns, stamp_ns, self._distance_m)
 
         total_mu, rims_m_s = 0.0, []
         for axle, wheel_rad_s, torque_nm in zip(axles, speeds, torques, strict=True):
