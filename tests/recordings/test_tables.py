@@ -81,3 +81,58 @@ def test_iso_times_take_the_fast_way(tmp_path, time):
     (block,) = Table(tmp_path / "t.csv", "ab").number_blocks([0, 1])
     assert block.seconds(0).tolist() == [1_709_287_200.25]
     assert "_columns" not in vars(block)
+
+
+def column(tmp_path, text, fast, number=1):
+    (tmp_path / "t.csv").write_text(text)
+    table = Table(tmp_path / "t.csv", "abc")
+    blocks = table.number_blocks([number]) if fast else table.blocks()
+    return [value for block in blocks for value in block.numbers(number).tolist()]
+
+
+COMMENTS = "# note\n# a note, with, commas\n#note, with, commas\n# 2 pumps,,\n#pump 2,,\n"
+COMMENTS += "#see note 1, page 2, top\n# A9,0.9,both\n"
+READABLE = {
+    "names with #": (f"a,b,c\n#1,0.2,both\n{COMMENTS}A2,0.3,both\n#3,0.35\n#B,0.4,left\n", [0.2, 0.3, 0.35, 0.4]),
+    "only names with #": ("a,b,c\n#1,0.2,both\n#2,0.3,both\n", [0.2, 0.3]),
+    "numbers commented out": ("a,b,c\n" + "#1,0.2,3\n" * 200 + f"2,0.3,3\n{COMMENTS}#2.5,0.4,3\n", [0.3]),
+    "dates commented out": ("a,b,c\n#2024-03-01T10:00:00Z,0.2,3\n2024-03-01T10:00:01Z,0.3,3\n", [0.3]),
+    "short last row": ("a,b,c\n1,0.2,new\n2,0.3\n", [0.2, 0.3]),
+    "short row before a comment": ("a,b,c\n1,0.2,new\n2,0.3\n# end", [0.2, 0.3]),
+    "footer": ("a,b,c\n1,0.2,3\nEnd of log\n", [0.2]),
+    "cut between cells": ("a,b,c\n1,0.2,3\n2,0.3", [0.2]),
+    "cut within quotes": ('"a","b","c"\n"1","0.2","3"\n\n"2","0.3","4', [0.2]),
+    "zeros after a row": ("a,b,c\n1,0.2,3\n" + "\0" * 200_000, [0.2]),
+    "zeros within a row": ("a,b,c\n1,0.2,3\n2,0.3,4" + "\0" * 4_000_000, [0.2]),
+    "few zeros": ("a,b\n1,0.2\n2,0.3\0\0\0", [0.2]),
+    "three decimals": ("a;b\n1;1.020\n2;0.125\n", [1.02, 0.125]),
+    "three decimals between commas": ("a,b\n1,1.020\n", [1.02]),
+    "settled by another column": ("a;b;c\n1;1.020;0,5\n", [1020]),
+    "settled much later": ("a;b;c\n" + "1;1.020;1\n" * 5000 + "1;2;0.5\n", [1.02] * 5000 + [2]),
+    "a version in an unknown column": ("fw;b;c\n2.1;1,020;0,5\n", [1.02]),
+    "100 title lines": ("title\n" * 100 + "a,b,c\n1,0.2,3\n", [0.2]),
+}
+
+
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize("case", READABLE)
+def test_every_whole_row_is_read_and_no_other(tmp_path, case, fast):
+    text, expected = READABLE[case]
+    assert column(tmp_path, text, fast) == expected
+
+
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('a,b,c\n1,0.2,"x\n2,0.3,y\n3,0.4,z', "unexpected end of data"),
+        ('a,b,c\n1,0.2,"x\n2,0.3,y\n\0\0', "unexpected end of data"),
+        ('a,b,c\n1,0.2,x\n2,0.3,"y\n', "unexpected end of data"),
+        ("a;b\n1;200\n2;1.020\n", "line 3, column b: '1.020' could have a decimal or a thousands point"),
+        ("fw;b\n2.1;1.020\n", "thousands point"),
+        ("a;b\n1;1,020\n", "thousands comma"),
+    ],
+)
+def test_an_open_quote_and_a_number_that_reads_two_ways_are_refused(tmp_path, text, cause, fast):
+    with pytest.raises(InputError, match=cause):
+        column(tmp_path, text, fast)

@@ -105,9 +105,12 @@ def read_applicators(path: Path, mapping: Mapping[str, str], units: str) -> list
             if name.lower() in ("total", "sum"):  # a spreadsheet's last row
                 continue
             try:
-                if np.isnan(chainage_m) and place:
-                    comma = block.decimal_mark() == ","
-                    chainage_m = parse_chainage(place.replace(",", ".") if comma else place, units)
+                if np.isnan(chainage_m) and written and place:
+                    mark = block.decimal_mark(written.columns[0])
+                    metres = place.removesuffix("m")
+                    if mark is None and metres != place and columns.table.is_ambiguous(metres):
+                        raise InputError(f"{place!r} could have a decimal or a thousands mark; write it without one")
+                    chainage_m = parse_chainage(place.replace(",", ".") if mark == "," else place, units)
                 if not (abs(chainage_m) < MAX_CHAINAGE_M or (abs(latitude) <= 90 and abs(longitude) <= 360)):
                     raise InputError("neither a chainage nor a position")
                 label = name or f"#{len(listed) + 1}"

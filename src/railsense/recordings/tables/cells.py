@@ -49,18 +49,19 @@ class Block:
         return self._cells
 
     def texts(self, column: int) -> list[str]:
+        self._table.numeric.discard(column)  # a name such as 1.2 says nothing of the decimal mark
         return [cell.strip() for cell in self._columns[column]]
 
-    def decimal_mark(self) -> str | None:
-        return self._table.decimal_mark(self._columns)
+    def decimal_mark(self, column: int) -> str | None:
+        return self._table.decimal_mark(self._columns[column])
 
     def blank(self, row: int, columns: Sequence[int]) -> bool:
         return not any(self._columns[column][row].strip() for column in columns)
 
     def numbers(self, column: int) -> NDArray[np.float64]:
         """An empty cell is NaN."""
-        cells, mark = self._columns[column], self.decimal_mark()
-        if mark != ",":
+        cells, mark = self._columns[column], self.decimal_mark(column)
+        if mark == "." or not (mark or any(map(self._table.is_ambiguous, cells))):
             try:
                 return np.array(cells, np.float64)
             except ValueError:
@@ -73,7 +74,7 @@ class Block:
         known: dict[str, bool | None] = dict(FLAGS)
         for row, cell in enumerate(cells):
             if cell not in known:
-                value = self._number(column, row, self.decimal_mark())
+                value = self._number(column, row, self.decimal_mark(column))
                 known[cell] = None if np.isnan(value) else value != 0
         return [known[cell] for cell in cells]
 
@@ -107,8 +108,10 @@ class Block:
         cell = self._columns[column][row].strip().replace("\N{MINUS SIGN}", "-")
         if cell.lower() in MISSING:
             return np.nan
-        if mark is None and THOUSANDS.fullmatch(cell) and "," in cell:
-            raise self._error(column, row, "could have a decimal or a thousands comma; save it with decimal points")
+        if mark is None and self._table.is_ambiguous(cell):
+            sign = "comma" if "," in cell else "point"
+            fix = "save it without thousands marks, or give a decimal one more digit"
+            raise self._error(column, row, f"could have a decimal or a thousands {sign}; {fix}")
         grouping = "." if mark == "," else ","
         if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{grouping}\s']\d{{3}})+([{mark or '.'}]\d*)?", cell):
             cell = re.sub(rf"[{grouping}\s']", "", cell)

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -21,6 +22,7 @@ MAX_LINE_CHARS = 1_000_000
 # #DIV/0!, #NAME?, #N/A and their translations; a row of hashes is a number too wide for its column.
 _SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[A-ZÀ-Ý][\w/]*[!?]|#(N/[ABDV]|NV|###+)")
 _NUMERIC = re.compile(r"[-+]?[\d.,]*[.,]\d+([eE][-+]?\d+)?")
+_NUMBER_OR_TIME = re.compile(r"\s*[-+]?[.,]?\d[-+\d.,:eETZ ]*")
 
 
 def normal(name: str) -> str:
@@ -34,7 +36,7 @@ class Table:
         self.progress = 0.0
         self._decimal: str | None = None
         with self._open() as file:
-            lines = [file.readline(MAX_LINE_CHARS) for _ in range(MAX_TITLE_LINES)]
+            lines = [file.readline(MAX_LINE_CHARS) for _ in range(MAX_TITLE_LINES + 1)]
         if "\0" in lines[0]:
             raise InputError(f"{path}: not a UTF-8 text table; save it as CSV (UTF-8)")
         names, best = {normal(name) for name in expected}, (0, 0)
@@ -48,16 +50,19 @@ class Table:
             raise InputError(f"{path}: no header row; expected columns such as {', '.join(list(expected)[:4])}")
         while self.header and not self.header[-1]:
             self.header.pop()
+        # Only these may settle the decimal mark: another column can hold anything, such as a version 2.1.
+        self.numeric = {column for column, name in enumerate(self.header) if name in names}
 
     def column(self, name: str) -> int | None:
         if self.header.count(normal(name)) > 1:
             raise InputError(f"{self.path}: two columns are named {name}")
-        return self.header.index(normal(name)) if normal(name) in self.header else None
+        if normal(name) not in self.header:
+            return None
+        self.numeric.add(column := self.header.index(normal(name)))
+        return column
 
     def blocks(self) -> Iterator[Block]:
-        with self._open() as file:
-            for _ in range(self.header_line):
-                file.readline()
+        with self._body() as file:
             yield from self._blocks_to_end(file, self.header_line)
 
     def number_blocks(self, columns: Collection[int]) -> Iterator[Block]:
@@ -70,11 +75,7 @@ class Table:
             while chunk := file.read(CHUNK_BYTES) + file.readline(MAX_LINE_CHARS):
                 last, self.progress = file.tell() >= size, file.tell() / size
                 whole = last or chunk.endswith(b"\n")
-                if (
-                    whole
-                    and not (last and self._ends_within_cell())
-                    and (block := self._plain_block(chunk, line, columns))
-                ):
+                if whole and not (last and self._is_cut_off()) and (block := self._plain_block(chunk, line, columns)):
                     yield block
                     line += len(block.lines)
                 elif whole and b'"' not in chunk:
@@ -85,17 +86,41 @@ class Table:
                     yield from self._blocks_to_end(io.TextIOWrapper(file, "utf-8", "replace", newline=""), line)
                     return
 
-    def decimal_mark(self, columns: Sequence[Sequence[str]]) -> str | None:
-        """Settled once, by the first number in the file that can be read only one way."""
+    def decimal_mark(self, cells: Sequence[str]) -> str | None:
+        """Settled once, by the first number that reads only one way: among these cells, or if need be in the file."""
         if self._decimal is None:
-            cells = (cell.strip() for row in zip(*columns, strict=True) for cell in row)
-            for cell in cells:
-                if _NUMERIC.fullmatch(cell) and not THOUSANDS.fullmatch(cell):
-                    mark = max(".,", key=cell.rfind)
-                    if cell.count(mark) == 1:
-                        self._decimal = mark
-                        break
+            self._decimal = _mark(cells) or (self._mark_in_file if any(map(self.is_ambiguous, cells)) else None)
         return self._decimal
+
+    def is_ambiguous(self, cell: str) -> bool:
+        return ("," in cell or self.separator != ",") and bool(THOUSANDS.fullmatch(cell.strip()))
+
+    @cached_property
+    def _mark_in_file(self) -> str | None:
+        with self._body() as file:
+            return _mark(row[column] for _, row in self._rows(file, self.header_line, True) for column in self.numeric)
+
+    @cached_property
+    def _starts_with_numbers(self) -> bool:
+        """Whether the first column mostly holds numbers or times, rather than names."""
+        with self._body() as file:
+            cells = (line.partition(self.separator)[0].strip('" \r\n\0') for line in file)
+            sample = list(islice((cell for cell in cells if cell.lower() not in MISSING and cell[0] != "#"), 100))
+        return bool(sample) and 2 * sum(bool(_NUMBER_OR_TIME.fullmatch(cell)) for cell in sample) >= len(sample)
+
+    def _is_comment(self, row: Sequence[str]) -> bool:
+        """Of a row that starts with #, as a name such as #1 does too."""
+        if _SPREADSHEET_ERROR.fullmatch(row[0].strip()):
+            return not "".join(row[1:]).strip()
+        named = row[0][1:].isdigit() or (row[0][1:2].strip() and len(row) >= len(self.header))
+        has_number = any(re.match(r"\S{0,2} ?\d", cell) for cell in row[1:])  # also -0.5 and MP 7.25
+        return not (named and has_number) or self._starts_with_numbers
+
+    def _body(self) -> TextIO:
+        file = self._open()
+        for _ in range(self.header_line):
+            file.readline()
+        return file
 
     def _open(self) -> TextIO:
         return self.path.open(encoding="utf-8-sig", errors="replace", newline="")
@@ -103,8 +128,10 @@ class Table:
     def _plain_block(self, chunk: bytes, line: int, columns: Collection[int]) -> Block | None:
         if self._decimal is None:
             opening = csv.reader(as_text(chunk[: chunk.rfind(b"\n", 0, 20_000) + 1]), delimiter=self.separator)
-            self.decimal_mark([[cell for row in opening if row and not row[0].startswith("#") for cell in row]])
-        plain = self._decimal and plain_numbers(chunk, self.separator, self._decimal, len(self.header), columns)
+            rows = (row for row in opening if len(row) >= len(self.header) and not row[0].startswith("#"))
+            self._decimal = _mark(row[column] for row in rows for column in columns)
+        mark = self._decimal or ("." if self.separator == "," else None)
+        plain = mark and plain_numbers(chunk, self.separator, mark, len(self.header), columns)
         return PlainBlock(self, range(line + 1, line + 1 + plain.rows), plain, chunk) if plain else None
 
     def _blocks_to_end(self, file: TextIO, line: int) -> Iterator[Block]:
@@ -122,29 +149,42 @@ class Table:
     def _rows(self, file: TextIO, before: int, last: bool) -> Iterator[tuple[int, list[str]]]:
         """`before` lines precede `file`, which is the table's end if `last`."""
         reader = csv.reader(file, delimiter=self.separator, skipinitialspace=True, strict=True)
-        width, held, short = len(self.header), None, False
+        width, held, cells, line = len(self.header), None, 0, before
         try:
             for row in reader:
-                if not "".join(row).strip() or (row[0].startswith("#") and _is_comment(row)):
+                line = before + reader.line_num
+                if not "".join(row).strip() or (row[0].startswith("#") and self._is_comment(row)):
                     continue
                 if row[0][:1].isalpha() and [normal(cell) for cell in row[:width]] == self.header:
                     continue
                 if held:  # held back, because the last line may be cut off
                     yield held
-                line, short = before + reader.line_num, len(row) < width
-                if len(row) > width and "".join(row[width:]).strip():
-                    raise InputError(f"{self.path}: line {line} has {len(row)} cells, but the header has {width}")
-                held = (line, row + [""] * (width - len(row)) if short else row)
+                cells = len(row)
+                if cells > width and "".join(row[width:]).strip():
+                    raise InputError(f"{self.path}: line {line} has {cells} cells, but the header has {width}")
+                held = (line, row + [""] * (width - cells) if cells < width else row)
         except csv.Error as error:
-            raise InputError(f"{self.path}: line {before + reader.line_num}: {error}") from None
-        if held and not (last and (short or self._ends_within_cell())):
+            # A quote that opens on an earlier line than the last is a mistake, and has swallowed whole rows.
+            only_last_line = last and before + reader.line_num == line + 1 and not file.read(1)
+            if not (only_last_line and self._is_cut_off(unfinished="end of data" in str(error))):
+                raise InputError(f"{self.path}: line {before + reader.line_num}: {error}") from None
+            last = False  # the row that is held lies before the cut
+        if held and last:
+            footer = cells == 1 < width and not _NUMBER_OR_TIME.fullmatch(held[1][0]) and self._starts_with_numbers
+            if footer or (held[0] == line and self._is_cut_off(unfinished=cells < width)):
+                return
+        if held:
             yield held
 
-    def _ends_within_cell(self) -> bool:
-        """Whether the file stops partway through a number, a flag or a date, going by the cell above."""
+    def _is_cut_off(self, *, unfinished: bool = False) -> bool:
+        """Whether the file stops within a line: one that is `unfinished`, or ends in the zeros that a power cut leaves,
+        or ends partway through a number, a flag or a date, going by the cell above.
+        """
         with self.path.open("rb") as file:
             file.seek(max(self.path.stat().st_size - 4096, 0))
             lines = ["", *re.split(r"\r\n?|\n", file.read().decode(errors="replace").lower())]
+        if lines[-1] and (unfinished or lines[-1].endswith("\0")):
+            return True
         above, cell = (line.rpartition(self.separator)[2].strip() for line in lines[-2:])
         if above in FLAGS:
             return cell not in FLAGS and bool(cell) and any(flag.startswith(cell) for flag in FLAGS)
@@ -153,5 +193,10 @@ class Table:
         return above[-1:].isdigit() and bool(re.fullmatch(r"[-+]?[\d.,]+e[-+]?|\+", cell))
 
 
-def _is_comment(row: Sequence[str]) -> bool:
-    return not (_SPREADSHEET_ERROR.fullmatch(row[0].strip()) and "".join(row[1:]).strip())
+def _mark(cells: Iterable[str]) -> str | None:
+    for cell in map(str.strip, cells):
+        if _NUMERIC.fullmatch(cell) and not THOUSANDS.fullmatch(cell):
+            mark = max(".,", key=cell.rfind)
+            if cell.count(mark) == 1:
+                return mark
+    return None
