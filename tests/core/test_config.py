@@ -16,6 +16,9 @@ def test_the_shipped_hxd1_is_the_default():
         ("vehicle: {wheel_radus_m: 0.5}", "did you mean wheel_radius_m"),
         ("vehicle: {wheel_radius_m: 625}", "less than or equal to 1.5"),
         ("vehicle: {axle_load_kg: .nan}", "finite"),
+        ("surface: {model: ~no-such-user/x}", "surface.model: ~no-such-user is no user's home"),
+        ("carriage: {engine_cache: ~no-such-user}", "carriage.engine_cache: ~no-such-user is no user's home"),
+        ("topics: {axles: /a, Axles: /b}", "Axles is given twice"),
         ("version: 2", "version"),
         ("vehicle: [", "not valid YAML"),
         ("just words", "name: value"),
@@ -32,6 +35,12 @@ def test_a_bad_config_is_refused_with_its_cause(tmp_path, text, cause):
 def test_a_model_path_is_relative_to_the_config_file(tmp_path):
     (tmp_path / "c.yaml").write_text("surface: {model: own.onnx}")
     assert load_config(tmp_path / "c.yaml").surface.model == str(tmp_path / "own.onnx")
+
+
+def test_our_topic_and_column_names_may_be_in_any_case(tmp_path):
+    (tmp_path / "c.yaml").write_text("Topics: {Axles: /Drive}\nColumns: {Time_S: Zeit}")
+    config = load_config(tmp_path / "c.yaml")
+    assert (config.topics, config.columns) == ({"axles": "/Drive"}, {"time_s": "Zeit"})
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

@@ -60,7 +60,7 @@ def test_as_people_type_it(load, text):
         (CLEAN.replace("21000.0", "21 t"), "'21 t' is not a plain number"),
         (CLEAN + "gear_ratio: 5\n", "it belongs under vehicle"),
         (CLEAN + "vehicle:\n  gear_ratio: 5\n", "line 11: vehicle is given twice"),
-        (CLEAN + "Vehicle:\n  gear_ratio: 5\n", "Vehicle: unknown name"),
+        (CLEAN + "Vehicle:\n  gear_ratio: 5\n", "Vehicle is given twice"),
         (CLEAN.replace("  method", "\tmethod"), "line 10"),
         (CLEAN.replace("- 2.6", "- 2.6\n" + "    - 3\n" * 70), "at most 64"),
     ],

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import field_validator
+
 from railsense.core.config.adhesion import AdhesionConfig, ObserverConfig
-from railsense.core.config.base import Section
+from railsense.core.config.base import FILE_KEYS, Section
 from railsense.core.config.camera import CameraConfig
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.config.events import EventsConfig
@@ -15,8 +17,6 @@ from railsense.core.config.loading import locate, read_yaml, validate
 from railsense.core.config.surface import SurfaceConfig
 from railsense.core.config.vehicle import VehicleConfig
 from railsense.core.config.wheelset import WheelsetConfig
-
-FILE_KEYS = ("model", "source", "library", "map", "applicators", "folder")  # in any section
 
 
 class Config(Section):
@@ -36,6 +36,11 @@ class Config(Section):
     """A bag's topic names, as `ours: theirs`."""
     columns: dict[str, str] = {}  # noqa: RUF012
     """A table's column names and units, as `ours: theirs` or `ours: "theirs:unit"`."""
+
+    @field_validator("topics", "columns")
+    @classmethod
+    def _ours_in_lower_case(cls, names: dict[str, str]) -> dict[str, str]:
+        return {ours.lower(): theirs for ours, theirs in names.items()}
 
     def override(self, values: Mapping[str, Any], source: str = "option") -> "Config":
         """A copy with values replaced by dotted name, such as `vehicle.wheel_radius_m`. None changes nothing."""

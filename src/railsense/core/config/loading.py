@@ -39,9 +39,9 @@ class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         seen = set()
         for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
-            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+            if isinstance(key, yaml.ScalarNode) and key.value.lower() in seen:
                 raise ValueError(f"line {key.start_mark.line + 1}: {key.value} is given twice")
-            seen.add(str(key.value) if isinstance(key, yaml.ScalarNode) else "")
+            seen.add(key.value.lower() if isinstance(key, yaml.ScalarNode) else "")
         return super().construct_mapping(node, deep)
 
     def construct_yaml_int(self, node: Any) -> int:
