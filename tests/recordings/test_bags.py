@@ -139,6 +139,23 @@ def test_a_damaged_chunk_costs_only_its_own_messages(tmp_path):
     assert "51 messages are lost" in warning
 
 
+@pytest.mark.parametrize(("kind", "lost"), [(0, 1), (10, 0)], ids=["part of a frame", "part of the index"])
+def test_a_bad_sqlite_page_costs_only_its_own_messages(tmp_path, kind, lost):
+    file = foreign_bag(tmp_path / "bag", BOTH, "SQLITE3")
+    with closing(sqlite3.connect(file)) as database:
+        database.execute("CREATE INDEX IF NOT EXISTS timestamp_idx ON messages (timestamp)")  # as ros2 bag has
+    data = bytearray(file.read_bytes())
+    starts = [at for at in range(40960, len(data), 4096) if data[at] == kind and any(data[at + 1 : at + 4])]
+    start = starts[len(starts) // 3]
+    data[start : start + 4096] = bytes(4096)
+    file.write_bytes(data)
+    messages, (warning,) = read(tmp_path / "bag")
+    kept = set(messages)
+    assert messages == [each for each in encoded(BOTH) if each in kept]
+    assert len(messages) == len(BOTH) - lost
+    assert f"{len(messages):,} messages are readable" in warning
+
+
 def test_a_message_that_cannot_be_decoded_is_skipped_and_counted(tmp_path):
     with BagWriter(tmp_path / "bag") as bag:
         for step, data in enumerate(encoded(SPEEDS[:5])):

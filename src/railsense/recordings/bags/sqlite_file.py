@@ -1,7 +1,7 @@
 """A rosbag2 SQLite file: by SQL, or page by page where SQLite refuses it."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -28,10 +28,7 @@ class SqliteFile(Storage):
             except _DAMAGE:
                 self.cut_off = True
         if self.cut_off:
-            step = max(BLOCK_BYTES // self._pages.size, 1)
-            spans = ((first, first + step) for first in range(2, self._pages.count + 1, step))
-            counted = ((self._count(self._pages.messages(*span)), *span) for span in spans)
-            self._blocks = [(earliest_ns, start, end) for earliest_ns, start, end in counted if earliest_ns is not None]
+            self._blocks = self._find_blocks(self._count)
 
     def messages(self, channels: Collection[int]) -> Iterator[Message]:
         if self._blocks is not None:
@@ -39,11 +36,27 @@ class SqliteFile(Storage):
             return
         wanted = f"topic_id IN ({','.join('?' * len(channels))}) AND {_SOUND}"
         query = f"SELECT timestamp, topic_id, data FROM messages WHERE {wanted} ORDER BY timestamp, id"
+        last_ns, ties = -(2**63), 0  # the latest log time given so far, and how many messages had it
         try:
             with closing(self._connect()) as database:
-                yield from database.execute(query, tuple(channels))
+                for message in database.execute(query, tuple(channels)):
+                    ties = ties + 1 if message[0] == last_ns else 1
+                    last_ns = message[0]
+                    yield message
         except _DAMAGE:
             self.cut_off = True
+            self._blocks = self._find_blocks(lambda messages: min((each[0] for each in messages), default=None))
+            for message in self.messages(channels):
+                if message[0] == last_ns and ties:
+                    ties -= 1
+                elif message[0] >= last_ns:
+                    yield message
+
+    def _find_blocks(self, earliest: Callable[[Iterable[Message]], int | None]) -> list[tuple[int, int, int]]:
+        step = max(BLOCK_BYTES // self._pages.size, 1)
+        spans = ((first, first + step) for first in range(2, self._pages.count + 1, step))
+        timed = ((earliest(self._pages.messages(*span)), *span) for span in spans)
+        return [(earliest_ns, start, end) for earliest_ns, start, end in timed if earliest_ns is not None]
 
     def _connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(f"{self.path.resolve().as_uri()}?mode=ro&immutable=1", uri=True)
