@@ -73,6 +73,7 @@ def test_tables_that_a_spreadsheet_saved_or_cut_to_some_columns_still_match(comp
         ("-o old --compare old", "would overwrite the tables to compare with"),
         ("-o new --compare bag", "nothing to compare with"),
         ("-o new --compare old --tolerance mumax=1", "did you mean mu_max"),
+        ("-o new --compare old --tolerance time_s=0.001", "rows are paired by this field"),
         ("-o new --compare old --tolerance mu=wide", "expected a number"),
     ],
 )

@@ -134,10 +134,13 @@ class Comparison:
             raise InputError(f"{expected}: nothing to compare with; it has none of {', '.join(KEYS)}")
         if output.exists() and output.samefile(expected):
             raise InputError(f"{expected}: the results would overwrite the tables to compare with; choose another -o")
-        fields = {*TOLERANCES, *(field for name in self.tables for field in Table(expected / name, KEYS[name]).header)}
+        headers = {name: Table(expected / name, KEYS[name]).header for name in self.tables}
+        fields = {*TOLERANCES, *(field for header in headers.values() for field in header)}
         for field, _, text in (each.partition("=") for each in tolerances):
             if field not in fields:
                 raise InputError(f"--tolerance {field}: no such field; {suggest(field, fields)}")
+            if {field in KEYS[name] for name, header in headers.items() if field in header} == {True}:
+                raise InputError(f"--tolerance {field}: rows are paired by this field, so it must match exactly")
             if isinstance(size := _value(text), str) or not size >= 0:
                 raise InputError(f"--tolerance {field}={text}: expected a number, 0 or more")
             self._tolerances[field] = size
