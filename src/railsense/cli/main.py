@@ -28,8 +28,15 @@ def run(arguments: list[str]) -> int:
     return exit_status(lambda: app(arguments or ["--help"], prog_name="railsense", standalone_mode=False))
 
 
+def _hang_up(*_: object) -> None:
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a closing terminal sends a second, which would stop the clean-up
+    raise KeyboardInterrupt
+
+
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch folders are removed
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, _hang_up)
     status = run(sys.argv[1:])
     gc.freeze()  # or Python searches every module for cycles as it exits
     sys.exit(status)
