@@ -7,6 +7,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from drivers import write_bag
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.samples.grease import PAPER_PULSE_M
@@ -117,3 +118,28 @@ def test_names_do_not_settle_the_decimal_mark_of_a_list(tmp_path):
         path.write_text(text)
         with pytest.raises(InputError, match="a decimal or a thousands"):
             read_applicators(path, {}, "km")
+
+
+def test_an_empty_row_changes_nothing(cart, tmp_path):
+    write_log(cart().blocks(), log := tmp_path / "log.csv")
+    plain = survey_recording(log, Config())
+    log.write_text(log.read_text().replace("\n", "\n\n", 1))
+    np.testing.assert_array_equal(survey_recording(log, Config()).profile.intensity_v, plain.profile.intensity_v)
+
+
+def test_a_bag_that_has_every_message_twice_gives_the_same_survey(cart, tmp_path):
+    samples = list(cart(seconds=30))
+    once, twice = (
+        survey_recording(write_bag(tmp_path / str(n), [each for each in samples for _ in range(n)]), Config())
+        for n in (1, 2)
+    )
+    assert twice.facts == once.facts
+
+
+def test_a_survey_replaces_its_own_table_of_applicators_but_not_a_users_list(cart, survey):
+    folder = survey(cart(seconds=20)).folder
+    assert survey(cart(seconds=20)).status == 0
+    (folder / "applicators.csv").write_text(own := "name,chainage_m\nA,250\n")
+    status, _, err = survey(cart(seconds=20))
+    assert (status, (folder / "applicators.csv").read_text()) == (2, own)
+    assert "applicators.csv: not a survey's result" in err

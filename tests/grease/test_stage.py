@@ -77,6 +77,13 @@ def test_a_bag_played_twice_starts_again_but_a_clock_step_does_not(cart):
     assert run(samples[:150] + changed(samples[150:], stamp_ns=0))[1][-1].start_m == once[-1].start_m
 
 
+@pytest.mark.parametrize("delay", [0, 5])
+def test_a_batch_that_comes_twice_counts_once(cart, delay):
+    samples = [each for each in cart(seconds=30) if type(each) is GreaseReadings]
+    twice = [each for at, sample in enumerate(samples) for each in (sample, samples[max(at - delay, 0)])]
+    assert str(run(twice)[1]) == str(run(samples)[1])
+
+
 def test_the_rider_shows_every_index():
     rider = GreaseRider(0, Config())
     samples = [each for step in range(4800) for each in rider.step(Motion(step * 10**7, step * 0.15, 15, 0, 0))]

@@ -99,7 +99,7 @@ def survey(
     config: ConfigOption = None,
 ) -> None:
     """Grade both rails along the track; list dry stretches and broken applicators; write a report."""
-    from railsense.grease.folder import FILES
+    from railsense.grease.folder import FILES, keep_applicator_list
     from railsense.pipeline.grease_survey import survey_recording, write_survey
     from railsense.pipeline.outputs import keep_input
     from railsense.recordings.grease_tables import parse_chainage
@@ -121,6 +121,7 @@ def survey(
         keep_input([each], *(output / name for name in FILES))
         if each.resolve() == output.resolve():
             raise InputError(f"{output}: writing the results here would overwrite the input")
+    keep_applicator_list(output)
     with progress("Surveying") as advance:
         turns_s = [time_ns("--turned-at", text) / 1e9 for text in turned_at or ()]
         result = survey_recording(source, settings, previous, turns_s, advance)

@@ -37,6 +37,17 @@ MAP_EVERY = 4  # nodes of the centre line
 MAX_STORED_BYTES = 100_000_000
 
 
+def keep_applicator_list(folder: Path) -> None:
+    """A user's list often has the name of our table."""
+    if (path := folder / "applicators.csv").is_file():
+        ours = ",".join(COLUMNS["applicators"]).encode()
+        with path.open("rb") as file:
+            if file.read(len(ours)) != ours:
+                raise InputError(
+                    f"{path}: not a survey's result, and would be overwritten; move it or choose another -o"
+                )
+
+
 def write_files(survey: Survey, tables: Mapping[str, Sequence[Record]], folder: Path) -> None:
     _write_metres(survey, folder / "grease.csv")
     for name, columns in COLUMNS.items():

@@ -19,7 +19,7 @@ from railsense.grease.grading.verdict import NO_READING, OUT_OF_RANGE, REASONS, 
 from railsense.grease.readings import pulse_length
 from railsense.grease.readings.course import STALLED_M, Course
 from railsense.grease.readings.visits import FIELDS, Reducer, leave_out
-from railsense.recordings.grease_log import is_whole, rows_of
+from railsense.recordings.grease_log import RecentBatches, is_whole, rows_of
 
 GATHER_NS = NS // 5  # array code is cheap only on many readings at once
 MAX_GATHERED = 500
@@ -38,7 +38,7 @@ class GreaseSensor(Stage):
         self._calibrations = {each: calibration_for(self._config.model, each) for each in ("", SIMULATED_SENSOR)}
         self._fix: GnssFix | None = None
         self._new_fixes: deque[GnssFix] = deque(maxlen=MAX_GATHERED)
-        self._malformed = 0
+        self._malformed, self._recent = 0, RecentBatches()
         self._start("")
 
     def _start(self, sensor: str) -> None:
@@ -65,6 +65,8 @@ class GreaseSensor(Stage):
             return ()
         if not is_whole(sample):
             self._malformed += 1
+            return ()
+        if not self._recent.is_new(sample):
             return ()
         segments: list[GreaseSegment] = []
         sensor = sample.sensor if sample.sensor == SIMULATED_SENSOR else ""

@@ -1,6 +1,7 @@
 """A grease survey's readings, from a table or from messages, as blocks of arrays."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from railsense.recordings.tables.columns import Columns, Found, Units
 BLOCK_READINGS = 20_000
 MAX_BATCH = 100_000
 MAX_FIX_AGE_S = 1.0
+RECENT_BATCHES = 16  # few, so that a bag played in a loop is no repeat
 
 # One table for the log, the lab table and the applicator list, so that one config can name the columns of all three.
 UNITS: Mapping[str, Units] = {
@@ -70,6 +72,9 @@ class GreaseLog:
         return self._table.progress
 
     def __iter__(self) -> Iterator[Rows]:
+        return _in_even_blocks(self._rows())
+
+    def _rows(self) -> Iterator[Rows]:
         found = [self._time, self._pulses, *(each for pair in self._pairs for each in pair if each)]
         for block in self._table.number_blocks({each.columns[0] for each in found}):
             time_s = block.seconds(self._time.columns[0], self._time.factor)
@@ -78,6 +83,37 @@ class GreaseLog:
                 raise InputError(f"{self.path}: time runs backwards; sort the rows by time, oldest first")
             intensity_v, standoff_m, fixes = (np.array([values(block, each) for each in pair]) for pair in self._pairs)
             yield Rows(time_s, values(block, self._pulses), intensity_v, standoff_m, fixes)
+
+
+def _in_even_blocks(blocks: Iterable[Rows]) -> Iterator[Rows]:
+    """A survey's averages end with each block, so where blocks end must not depend on how the file is written."""
+    parts: list[Rows] = []
+    room = BLOCK_READINGS
+    for rows in blocks:
+        while len(rows.time_s) >= room:
+            yield _joined([*parts, Rows(*(each[..., :room] for each in rows))])
+            rows, parts, room = Rows(*(each[..., room:] for each in rows)), [], BLOCK_READINGS
+        if len(rows.time_s):
+            parts.append(rows)
+            room -= len(rows.time_s)
+    if parts:
+        yield _joined(parts)
+
+
+def _joined(parts: Sequence[Rows]) -> Rows:
+    return parts[0] if len(parts) == 1 else Rows(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
+
+
+class RecentBatches:
+    """A batch that comes twice, as through two bridges, would take the count back and forth."""
+
+    def __init__(self) -> None:
+        self._seen: deque[tuple[int, int, int]] = deque(maxlen=RECENT_BATCHES)
+
+    def is_new(self, batch: GreaseReadings) -> bool:
+        if new := (key := (batch.stamp_ns, batch.tach_pulses[0], batch.tach_pulses[-1])) not in self._seen:
+            self._seen.append(key)
+        return new
 
 
 def is_whole(batch: GreaseReadings) -> bool:
@@ -118,6 +154,7 @@ class GreaseBag:
         batches: list[GreaseReadings] = []
         fixes: list[GnssFix] = []
         count = malformed = 0
+        recent = RecentBatches()
         with self._open() as bag:
             for _, sample in bag.read(self._topics):
                 if type(sample) is GnssFix:
@@ -127,7 +164,7 @@ class GreaseBag:
                     raise InputError(f"{self.path}: holds readings of two sensors, and no calibration fits both")
                 elif not is_whole(sample):
                     malformed += 1
-                else:
+                elif recent.is_new(sample):
                     batches.append(sample)
                     if (count := count + len(sample.tach_pulses)) >= BLOCK_READINGS:
                         self.progress = bag.progress
