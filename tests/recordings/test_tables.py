@@ -108,6 +108,7 @@ READABLE = {
     "three decimals": ("a;b\n1;1.020\n2;0.125\n", [1.02, 0.125]),
     "three decimals between commas": ("a,b\n1,1.020\n", [1.02]),
     "settled by another column": ("a;b;c\n1;1.020;0,5\n", [1020]),
+    "thousands set off by spaces": ("a;b\n1;200\n2;1\u00a0020,5\n", [200, 1020.5]),
     "settled much later": ("a;b;c\n" + "1;1.020;1\n" * 5000 + "1;2;0.5\n", [1.02] * 5000 + [2]),
     "a version in an unknown column": ("fw;b;c\n2.1;1,020;0,5\n", [1.02]),
     "100 title lines": ("title\n" * 100 + "a,b,c\n1,0.2,3\n", [0.2]),

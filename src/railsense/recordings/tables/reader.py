@@ -21,7 +21,7 @@ MAX_TITLE_LINES = 100
 MAX_LINE_CHARS = 1_000_000
 # #DIV/0!, #NAME?, #N/A and their translations; a row of hashes is a number too wide for its column.
 _SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[A-ZÀ-Ý][\w/]*[!?]|#(N/[ABDV]|NV|###+)")
-_NUMERIC = re.compile(r"[-+]?[\d.,]*[.,]\d+([eE][-+]?\d+)?")
+_NUMERIC = re.compile(r"[-+]?[\d.,\s']*[.,]\d+([eE][-+]?\d+)?")
 _NUMBER_OR_TIME = re.compile(r"\s*[-+]?[.,]?\d[-+\d.,:eETZ ]*")
 
 
