@@ -31,6 +31,7 @@ class Rig:
         self.log = folder / "log.txt"
         self.node = RailsenseNode("drivers")
         stack.callback(self.node.destroy_node)
+        self.worst_lag_s = 0.0  # of the rig itself, behind its pace
         self.statuses: dict[str, Any] = {}  # the newest diagnostics, by node
         self.node.create_subscription(DiagnosticArray, DIAGNOSTICS.name, self._note, 100)
         self._executor = EventsExecutor()
@@ -68,7 +69,8 @@ class Rig:
         """Each at its time, which counts from now. Meanwhile the rig listens."""
         start_s = time.monotonic()
         for at_ns, sample in arrivals:
-            self.wait(start_s + at_ns / NS - time.monotonic())
+            self.wait(left_s := start_s + at_ns / NS - time.monotonic())
+            self.worst_lag_s = max(self.worst_lag_s, -left_s)
             yield at_ns, sample
 
     def _note(self, message: DiagnosticArray) -> None:

@@ -150,6 +150,8 @@ class Soak:
         for bag in (self._rig.folder / "events").glob("[0-9]*"):
             with BagReader(bag, {}, failures.append) as reader:
                 reader.find(topics.EVENT)
+        if failures and self._rig.worst_lag_s > GRACE_S:
+            failures.append("the trial itself fell behind, which can cause these; run it on an idle computer")
         return {
             "minutes": self._seconds / 60,
             "under ros2 launch": self._nodes.launched,
@@ -157,6 +159,7 @@ class Soak:
             **judge.counts,
             "slowest valid estimate (s)": round(judge.slowest_s, 3),
             "slowest report of silence (s)": round(judge.slowest_silence_s, 3),
+            "the trial's own worst lag (s)": round(self._rig.worst_lag_s, 3),
             "events saved": int(facts["event_recorder"]["saved"]),
             "events not saved": int(facts["event_recorder"]["not saved"]),
             "memory growth (%)": {name: round(100 * share, 1) for name, share in growth.items()},
