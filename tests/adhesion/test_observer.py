@@ -6,7 +6,7 @@ from scipy.integrate import solve_ivp
 
 from railsense.adhesion.observer.stage import WheelsetObserver
 from railsense.core.config import Config, load_config
-from railsense.core.samples import NS, AxleSample, SimTruth, SpeedSample, WheelCalibration, WheelsetState
+from railsense.core.samples import NS, AxleSample, SimTruth, SpeedSample, VehicleStatus, WheelCalibration, WheelsetState
 from runs import COAST, column, drive, only, pull, simulate
 
 
@@ -110,3 +110,27 @@ def test_one_wild_sample_is_ignored(spike):
     samples = simulate(COAST, pull(0.7), seconds=8)
     spoilt = [s._replace(**spike) if type(s) is AxleSample and s.stamp_ns == 6 * NS else s for s in samples]
     assert observed(drive(spoilt), "mu") == pytest.approx(observed(drive(samples), "mu"), abs=0.003)
+
+
+@pytest.mark.parametrize("rate_hz", [10, 20, 100])
+def test_one_wild_wheel_speed_is_no_force_at_any_rate(rate_hz):
+    samples = list(simulate(COAST, pull(0.7), sensors={"axle_rate_hz": rate_hz}, seconds=9))
+    at = next(at for at, s in enumerate(samples) if type(s) is AxleSample and s.stamp_ns > 8 * NS)
+    sound = np.nanmax(observed(drive(samples), "mu", 7))
+    samples[at] = samples[at]._replace(wheel_speed_rad_s=[samples[at].wheel_speed_rad_s[0] - 5])
+    assert np.nanmax(observed(drive(samples), "mu", 7)) < 1.02 * sound
+
+
+def test_a_coarse_wheel_speed_that_rests_on_a_code_is_seldom_frozen():
+    rng, step_rad_s, stage = np.random.default_rng(3), 0.1 / 3.6 / 0.625, WheelsetObserver(Config())
+    wheels = step_rad_s * np.round((24 + 0.001 * np.arange(4000) + rng.normal(0, 0.004, 4000)) / step_rad_s)
+    states = [stage.push(AxleSample(at * NS // 100, [wheel], [2e4]))[0] for at, wheel in enumerate(wheels.tolist())]
+    assert sum("frozen" in state.axles[0].fault for state in states) < 40
+
+
+def test_an_older_status_does_not_release_the_brake():
+    stage = WheelsetObserver(Config())
+    for stamp_s, on, braked in [(10, True, True), (9.9, False, True), (10.1, False, False), (10, True, True)]:
+        stage.push(VehicleStatus(round(stamp_s * NS), on, False))
+        later = stage.push(AxleSample(stage.calibration().stamp_ns + NS // 100, [24.0], [0.0]))
+        assert later[0].friction_brake == braked

@@ -14,8 +14,10 @@ SLOWEST_INTERVAL_S = 0.108  # 10 Hz, with jitter
 SLOW_STEPS = 3  # in a row; fewer are lost samples
 MAX_TORQUE_NM = 1e7
 TORQUE_JUMP = 0.05  # of the axle load, in one sample
+FORCE_JUMP, WHEEL_NOISE_RAD_S = 0.1, 1.0
 LONG_STEP_S = 0.03
 MISMATCH_S = 0.35
+REGRIP_SLIP_M_S = 0.4
 REGRIP_MU = 0.02  # over the torque's: the wheel grips again, which it seldom does with no cut in torque
 SMALL_STEPS = 30  # in a row
 SMALL_TORQUE = "coasting, or the torque is in kN m"
@@ -41,8 +43,8 @@ class _Signal:
 
     __slots__ = ("_doubted", "_heard_ns", "leapt", "repeats", "stamp_ns", "unused", "value")
 
-    def __init__(self) -> None:
-        self.repeats = Repeats()
+    def __init__(self, *, is_speed: bool) -> None:
+        self.repeats = Repeats(is_speed=is_speed)
         self.stamp_ns = self._heard_ns = LONG_AGO_NS
         self.value = math.nan
         self._doubted: float | None = None
@@ -84,7 +86,7 @@ class AxleObserver:
         self.restart()
 
     def restart(self) -> None:
-        self._wheel, self._torque = _Signal(), _Signal()
+        self._wheel, self._torque = _Signal(is_speed=True), _Signal(is_speed=False)
         self._stepped = (LONG_AGO_NS, math.nan, math.nan)  # the wheel's stamp, its speed and the torque
         self._settled_ns = LONG_AGO_NS
         self._load: DoublePole | None = None
@@ -108,9 +110,8 @@ class AxleObserver:
             torque.take(stamp_ns, torque_nm, abs(torque_nm) - abs(torque.value) > TORQUE_JUMP * weight_nm)
         if abs(wheel_rad_s) * radius_m < MAX_SPEED_M_S:
             self._sampled = True
-            possible_rad_s = 1 + 2 * MAX_MU * weight_nm / self._inertia * (stamp_ns - wheel.stamp_ns) / NS
-            wheel.take(stamp_ns, wheel_rad_s, abs(wheel_rad_s - wheel.value) > possible_rad_s)
-            if wheel.leapt:  # no rail can do that, so it is no force; and a mismatch after it is no passing one
+            wheel.take(stamp_ns, wheel_rad_s, self._is_wheel_jump(stamp_ns, wheel_rad_s, weight_nm))
+            if wheel.leapt:  # the rail hardly did that, so it is no force; and a mismatch after it is no passing one
                 wheel.leapt, self._load, self._creep, self._mismatch_s = False, None, None, MISMATCH_S
         self.rim_m_s = wheel.value * radius_m if wheel.is_alive(stamp_ns) else math.nan
         if math.isnan(self.rim_m_s) or not torque.is_alive(stamp_ns):
@@ -120,8 +121,23 @@ class AxleObserver:
             if not self._has_pulled:
                 self._suspect_unit(1000 * torque.value / weight_nm, torque.value * self._stepped[2] > 0)
             self.mu = self._step(stamp_ns) / weight_nm
-            if abs(self.mu) - abs(torque.value) / weight_nm > REGRIP_MU:
+            if abs(self.mu) - abs(torque.value) / weight_nm > REGRIP_MU and self._has_slipped():
                 torque.repeats.doubt(stamp_ns)
+
+    def _has_slipped(self) -> bool:
+        return self._creep is not None and abs(self._creep.value) > REGRIP_SLIP_M_S
+
+    def _is_wheel_jump(self, stamp_ns: int, wheel_rad_s: float, weight_nm: float) -> bool:
+        """Whether this speed needs a rail force well above both the torque and what the rail has just carried."""
+        change_rad_s = wheel_rad_s - self._wheel.value
+        if not abs(change_rad_s) > WHEEL_NOISE_RAD_S:
+            return False
+        torque_nm, rad_s_per_nm = self._torque.value, (stamp_ns - self._wheel.stamp_ns) / NS / self._inertia
+        if math.isnan(self.mu):
+            torque_nm, most_nm = 0.0, 2 * MAX_MU * weight_nm
+        else:
+            most_nm = max(abs(torque_nm), abs(self.mu) * weight_nm) + FORCE_JUMP * weight_nm
+        return abs(torque_nm * rad_s_per_nm - change_rad_s) > WHEEL_NOISE_RAD_S + most_nm * rad_s_per_nm
 
     @property
     def suspects_kilo(self) -> bool:

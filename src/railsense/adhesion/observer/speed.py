@@ -79,7 +79,7 @@ class GroundSpeed:
         self._gain_m_s2 = config.vehicle.axle_load_n / config.vehicle.train_mass_per_axle_kg
         self._pending: deque[SpeedSample] = deque(maxlen=256)
         self._has_sensor = False
-        self._repeats = Repeats()
+        self._repeats = Repeats(is_speed=True)
         self.noise_variance = 0.03**2
         self._fix: GnssFix | None = None
         self.restart()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from railsense.adhesion.observer.axle import AxleObserver
 from railsense.adhesion.observer.joints import Joints
 from railsense.adhesion.observer.speed import GroundSpeed
-from railsense.adhesion.observer.stamps import JUMP_AHEAD_NS, Stamps
+from railsense.adhesion.observer.stamps import JUMP_AHEAD_NS, JUMP_BACK_NS, Stamps
 from railsense.core.config import Config
 from railsense.core.config.vehicle import MAX_AXLES
 from railsense.core.samples import (
@@ -63,7 +63,9 @@ class WheelsetObserver(Stage):
         if kind is SpeedSample:
             self._ground.add(sample)
         elif kind is VehicleStatus:
-            self._status = sample
+            overtaken = 0 < self._status.stamp_ns - sample.stamp_ns < JUMP_BACK_NS
+            if not overtaken or sample.friction_brake or sample.sanding:  # an older "off" must not cancel an "on"
+                self._status = sample
         elif kind is GnssFix and is_fix(sample.latitude, sample.longitude):
             self._fix = sample
             self._ground.add_fix(sample)
