@@ -28,6 +28,7 @@ def log(tmp_path, monkeypatch):
         ("adhesion estimate log.csv -o out.csv --column axle_torque_nm=T", "log.csv: no column T"),
         ("adhesion estimate log.csv -o out.csv --column torque=time_s", "torque is none of ours"),
         ("adhesion estimate log.csv -o out.csv --column time_s=time_s:kN", "cannot be in kn"),
+        ("wheelset classify log.csv -o out.csv --column vehicle_speed_m_s=vehicle_speed_m_s", "mean speed_m_s"),
         ("adhesion estimate log.csv -o log.csv", "overwrite the input"),
         ("replay log.csv -o out --config gone.yaml", "gone.yaml: no such file"),
         ("replay log.csv -o out --video a.mp4", "--video-start"),

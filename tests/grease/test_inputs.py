@@ -114,6 +114,8 @@ def test_real_gnss_gives_the_lines_curves_and_no_wild_ones(shared, cart, tmp_pat
 def test_names_do_not_settle_the_decimal_mark_of_a_list(tmp_path):
     (path := tmp_path / "list.csv").write_text("name;km\n1.1;0,2\nA2;1,020\n")
     assert [each[:2] for each in read_applicators(path, {}, "km")] == [("1.1", 200), ("A2", 1020)]
+    path.write_text("name;chainage\nA;1.020m\nB;2,5\n")
+    assert [each[1] for each in read_applicators(path, {}, "km")] == [1020, 2500]
     for text in ("name;chainage_m\n1.1;1.020\n", "name;chainage\nA;1.020 m\n"):
         path.write_text(text)
         with pytest.raises(InputError, match="a decimal or a thousands"):

@@ -93,13 +93,16 @@ def column(tmp_path, text, fast, number=1):
 COMMENTS = "# note\n# a note, with, commas\n#note, with, commas\n# 2 pumps,,\n#pump 2,,\n"
 COMMENTS += "#see note 1, page 2, top\n# A9,0.9,both\n"
 READABLE = {
-    "names with #": (f"a,b,c\n#1,0.2,both\n{COMMENTS}A2,0.3,both\n#3,0.35\n#B,0.4,left\n", [0.2, 0.3, 0.35, 0.4]),
+    "names with #": (f"a,b,c\n#1,0.2,both\n{COMMENTS}A2,0.3,both\n#3,0.35\n#B,0.4,left\n", [0.2, 0.3, 0.35]),
     "only names with #": ("a,b,c\n#1,0.2,both\n#2,0.3,both\n", [0.2, 0.3]),
     "numbers commented out": ("a,b,c\n" + "#1,0.2,3\n" * 200 + f"2,0.3,3\n{COMMENTS}#2.5,0.4,3\n", [0.3]),
     "dates commented out": ("a,b,c\n#2024-03-01T10:00:00Z,0.2,3\n2024-03-01T10:00:01Z,0.3,3\n", [0.3]),
     "short last row": ("a,b,c\n1,0.2,new\n2,0.3\n", [0.2, 0.3]),
     "short row before a comment": ("a,b,c\n1,0.2,new\n2,0.3\n# end", [0.2, 0.3]),
     "footer": ("a,b,c\n1,0.2,3\nEnd of log\n", [0.2]),
+    "footer with a count": ("a,b,c\n1,0.2,3\nRows,1\n", [0.2]),
+    "footer under names": ("a,b,c\nA1,0.2,3\nExported by GIS\n", [0.2]),
+    "three decimals between tabs": ("a\tb\n1\t24.049\n", [24.049]),
     "cut between cells": ("a,b,c\n1,0.2,3\n2,0.3", [0.2]),
     "cut within quotes": ('"a","b","c"\n"1","0.2","3"\n\n"2","0.3","4', [0.2]),
     "zeros after a row": ("a,b,c\n1,0.2,3\n" + "\0" * 200_000, [0.2]),

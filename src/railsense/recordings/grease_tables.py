@@ -108,7 +108,10 @@ def read_applicators(path: Path, mapping: Mapping[str, str], units: str) -> list
                 if np.isnan(chainage_m) and written and place:
                     mark = block.decimal_mark(written.columns[0])
                     metres = place.removesuffix("m")
-                    if mark is None and metres != place and columns.table.is_ambiguous(metres):
+                    grouped = metres != place and columns.table.is_ambiguous(metres)
+                    if grouped and mark == ",":
+                        place = place.replace(".", "")
+                    elif grouped and mark is None:
                         raise InputError(f"{place!r} could have a decimal or a thousands mark; write it without one")
                     chainage_m = parse_chainage(place.replace(",", ".") if mark == "," else place, units)
                 if not (abs(chainage_m) < MAX_CHAINAGE_M or (abs(latitude) <= 90 and abs(longitude) <= 360)):

@@ -18,6 +18,8 @@ from railsense.fleet.replaying.signature import repeats
 from railsense.fleet.replaying.sources import printable
 from railsense.fleet.store import SIGNATURE, RunFacts, Store, StoredRun
 
+SURVEY_S = 60.0  # the least that a grease survey lasts; only its start is stored
+
 
 class Outcome(NamedTuple):
     source: str
@@ -85,8 +87,8 @@ def _remove_superseded(store: Store, digests: dict[Path, str]) -> None:
 def _is_same_drive(one: RunFacts, other: RunFacts) -> bool:
     """A logger may use one name for every day's file. Without dates, only the length can tell."""
     if one.date_s is None or other.date_s is None:
-        return (one.samples, one.metres) == (other.samples, other.metres)
-    return -one.seconds <= one.date_s - other.date_s <= other.seconds
+        return one.samples > 0 and (one.samples, one.metres) == (other.samples, other.metres)
+    return -(one.seconds or SURVEY_S) <= one.date_s - other.date_s <= (other.seconds or SURVEY_S)
 
 
 def _remove_repeats(store: Store, settings: str) -> None:

@@ -52,8 +52,16 @@ class Columns:
     def refuse_unknown(self) -> None:
         known = {*self._units, *" ".join(NAMES.values()).split()}
         for ours in self._mapping:
-            if re.sub(r"_\d+$", "", ours) not in known:
+            name = re.sub(r"_\d+$", "", ours)
+            if name not in known or self._is_mistaken(name, self._mapping[ours]):
                 raise InputError(f"column {ours} is none of ours; {suggest(ours, self._units)}")
+
+    def _is_mistaken(self, name: str, spec: str) -> bool:
+        """Another kind's name for a column of this table, such as speed_m_s where vehicle_speed_m_s is lacking."""
+        if name in self._units or normal(re.split("[,:]", spec)[0]) not in self.table.header:
+            return False
+        alike = [ours for ours in self._units if ours.endswith(f"_{name}") or name.endswith(f"_{ours}")]
+        return bool(alike) and not any(map(self.find, alike))
 
     def _is_mapped(self, ours: str) -> bool:
         return ours in self._mapping or bool(self._numbered(ours, self._mapping))

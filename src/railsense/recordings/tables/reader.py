@@ -93,7 +93,7 @@ class Table:
         return self._decimal
 
     def is_ambiguous(self, cell: str) -> bool:
-        return ("," in cell or self.separator != ",") and bool(THOUSANDS.fullmatch(cell.strip()))
+        return ("," in cell or self.separator == ";") and bool(THOUSANDS.fullmatch(cell.strip()))
 
     @cached_property
     def _mark_in_file(self) -> str | None:
@@ -112,9 +112,8 @@ class Table:
         """Of a row that starts with #, as a name such as #1 does too."""
         if _SPREADSHEET_ERROR.fullmatch(row[0].strip()):
             return not "".join(row[1:]).strip()
-        named = row[0][1:].isdigit() or (row[0][1:2].strip() and len(row) >= len(self.header))
         has_number = any(re.match(r"\S{0,2} ?\d", cell) for cell in row[1:])  # also -0.5 and MP 7.25
-        return not (named and has_number) or self._starts_with_numbers
+        return not (row[0][1:].isdigit() and has_number) or self._starts_with_numbers
 
     def _body(self) -> TextIO:
         file = self._open()
@@ -170,7 +169,8 @@ class Table:
                 raise InputError(f"{self.path}: line {before + reader.line_num}: {error}") from None
             last = False  # the row that is held lies before the cut
         if held and last:
-            footer = cells == 1 < width and not _NUMBER_OR_TIME.fullmatch(held[1][0]) and self._starts_with_numbers
+            words = cells < width and not _NUMBER_OR_TIME.fullmatch(held[1][0])
+            footer = words and (self._starts_with_numbers or (cells == 1 and " " in held[1][0]))
             if footer or (held[0] == line and self._is_cut_off(unfinished=cells < width)):
                 return
         if held:
