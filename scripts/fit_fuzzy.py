@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import typer
 from scipy.optimize import differential_evolution
 
 from railsense.adhesion.fuzzy import rules, table
 from railsense.adhesion.fuzzy.rules import Memberships
+from railsense.cli.common import new_app
 from railsense.core.contact import KM_H, TEST_RAILS, exponential, exponential_peak
 from railsense.core.files import atomic
 
 # The paper works below the peak.
 SHARES = (0.7, 0.73, 0.8, 0.87, 0.9)
 
-app = typer.Typer(add_completion=False)
+app = new_app()
 
 
 def infer(inputs: Sequence[Any], sets: Sequence[Sequence[float]], base: Any, peaks: Sequence[float]) -> Any:

@@ -78,7 +78,10 @@ def test_a_configured_latency_takes_the_error_out_of_the_speed():
         (lambda s: s._replace(torque_nm=[math.nan]) if type(s) is AxleSample else s, "no torque"),
         (lambda s: s._replace(wheel_speed_rad_s=[math.inf]) if type(s) is AxleSample else s, "no wheel speed"),
         (lambda s: s._replace(wheel_speed_rad_s=[0.0]) if type(s) is AxleSample else s, "no wheel speed"),
-        (lambda s: s._replace(wheel_speed_rad_s=[s[1][0] / 2]) if type(s) is AxleSample else s, "wheel and ground"),
+        (
+            lambda s: s._replace(wheel_speed_rad_s=[s[1][0] / 2]) if type(s) is AxleSample else s,
+            "wheel and ground speed",
+        ),
         (lambda s: s._replace(torque_nm=[]) if type(s) is AxleSample else s, "axles needs a velocity and an effort"),
         (lambda s: s._replace(torque_nm=[19_400.0]) if type(s) is AxleSample else s, "torque frozen"),
         (lambda s: s._replace(wheel_speed_rad_s=[24.3]) if type(s) is AxleSample else s, "wheel speed frozen"),

@@ -116,11 +116,10 @@ def survey(
             )
         except InputError as error:
             raise InputError(f"--start-chainage {error}") from None
-    inputs = (str(source), str(previous or ""), settings.grease.model, settings.grease.applicators)
-    for each in map(Path, filter(None, inputs)):
-        keep_input([each], *(output / name for name in FILES))
-        if each.resolve() == output.resolve():
-            raise InputError(f"{output}: writing the results here would overwrite the input")
+    inputs = [Path(each) for each in (source, previous, settings.grease.model, settings.grease.applicators) if each]
+    keep_input(inputs, *(output / name for name in FILES))
+    if output.resolve() in map(Path.resolve, inputs):
+        raise InputError(f"{output}: writing the results here would overwrite the input")
     keep_applicator_list(output)
     with progress("Surveying") as advance:
         turns_s = [time_ns("--turned-at", text) / 1e9 for text in turned_at or ()]

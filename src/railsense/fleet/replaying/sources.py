@@ -47,8 +47,8 @@ def _under(folder: Path, seen: set[Path]) -> Iterator[Path]:
 def _is_recording(folder: Path) -> bool:
     """A bag that was never closed has no metadata yet, but its first file is named after it."""
     marks = (BAG_INDEX, SURVEY_INDEX, *(f"{folder.name}_0{ending}" for ending in BAG_ENDINGS))
-    is_ours = [*folder.iterdir()] == [folder / f"{folder.name}.mcap"]  # our own has no number
-    return is_ours or any((folder / name).exists() for name in marks)
+    ours = folder / f"{folder.name}.mcap"  # has no number
+    return any((folder / name).exists() for name in marks) or (ours.exists() and [*folder.iterdir()] == [ours])
 
 
 def _files(path: Path) -> list[Path]:
