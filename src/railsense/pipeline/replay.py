@@ -1,8 +1,9 @@
 """Opens a recording as the stream of everything that the stages take and give."""
 
 import heapq
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -49,10 +50,14 @@ class Run(NamedTuple):
 
     def reporting(self, report: Progress) -> Iterator[Any]:
         """The samples, with the share done reported now and then."""
-        for count, sample in enumerate(self.samples):
-            yield sample
-            if not count % 256:
+
+        def batches() -> Iterator[Iterable[Any]]:
+            for first in self.samples:
+                yield (first,)
                 report(self.progress())
+                yield islice(self.samples, 255)
+
+        return chain.from_iterable(batches())
 
 
 def is_bag(path: Path) -> bool:

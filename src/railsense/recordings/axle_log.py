@@ -52,6 +52,11 @@ def _first_number(values: Iterable[float]) -> float:
     return next((value for value in values if not math.isnan(value)), math.nan)
 
 
+def _by_row(matrix: Any) -> Iterator[list[float]]:
+    """Made as they are used, so that they are gone before the garbage collector looks at them."""
+    return map(list, zip(*matrix.T.tolist(), strict=True))
+
+
 def _any_on(flags: Sequence[bool | None]) -> bool | None:
     return True if True in flags else False if False in flags else None
 
@@ -158,23 +163,23 @@ class AxleLog:
             for name in ("vehicle_speed_m_s", "latitude", "longitude", "true_mu", "true_mu_max")
         )
         check.add(stamps, wheels, torques, speeds[:, 0])
-        wheel_lists = wheels.tolist()
+        has_axles = [True] * count
         for row in np.flatnonzero(np.isnan(wheels).all(axis=1) & np.isnan(torques).all(axis=1)):
             if block.blank(int(row), self._wheels.columns):  # a row for other signals, not a failed reading
-                wheel_lists[row] = None
+                has_axles[row] = False
         index = {name: axle for axle, name in enumerate(self.axle_names)}
         return zip(
             stamps,
-            [index.get(name, 0) for name in self._texts(block, "axle")],
-            wheel_lists,
-            torques.tolist(),
+            [index.get(name, 0) for name in self._texts(block, "axle")] if self._optional["axle"] else [0] * count,
+            (row if given else None for row, given in zip(_by_row(wheels), has_axles, strict=True)),
+            _by_row(torques),
             speeds[:, 0].tolist(),
             self._flags(block, "friction_brake"),
             self._flags(block, "sanding"),
             latitudes[:, 0].tolist(),
             longitudes[:, 0].tolist(),
-            [label.lower() for label in self._texts(block, "surface")],
-            zip(true_mu.tolist(), true_mu_max.tolist(), strict=True)
+            map(str.lower, self._texts(block, "surface")),
+            zip(_by_row(true_mu), _by_row(true_mu_max), strict=True)
             if self._optional["true_mu_max"]
             else [None] * count,
             strict=True,

@@ -108,6 +108,12 @@ class Table:
             sample = list(islice((cell for cell in cells if cell.lower() not in MISSING and cell[0] != "#"), 100))
         return bool(sample) and 2 * sum(bool(_NUMBER_OR_TIME.fullmatch(cell)) for cell in sample) >= len(sample)
 
+    def _is_no_data(self, row: Sequence[str]) -> bool:
+        """An empty row, a comment, or the header again."""
+        if not "".join(row).strip() or (row[0].startswith("#") and self._is_comment(row)):
+            return True
+        return row[0][:1].isalpha() and [normal(cell) for cell in row[: len(self.header)]] == self.header
+
     def _is_comment(self, row: Sequence[str]) -> bool:
         """Of a row that starts with #, as a name such as #1 does too."""
         if _SPREADSHEET_ERROR.fullmatch(row[0].strip()):
@@ -140,28 +146,31 @@ class Table:
             yield block
 
     def _blocks(self, file: TextIO, line: int, *, last: bool = True) -> Iterator[Block]:
-        rows = self._rows(file, line, last)
-        while block := list(islice(rows, BLOCK_ROWS)):
-            lines, cells = zip(*block, strict=True)
-            yield Block(self, lines, list(zip(*cells, strict=False)))
+        rows, width = self._rows(file, line, last), len(self.header)
+        while True:
+            lines, cells = [], []  # flat, as a list for each row would keep the garbage collector busy
+            for number, row in islice(rows, BLOCK_ROWS):
+                lines.append(number)
+                cells += row
+            if not lines:
+                return
+            yield Block(self, lines, [cells[column::width] for column in range(width)])
 
     def _rows(self, file: TextIO, before: int, last: bool) -> Iterator[tuple[int, list[str]]]:
-        """`before` lines precede `file`, which is the table's end if `last`."""
+        """Rows as wide as the header. `before` lines precede `file`, which is the table's end if `last`."""
         reader = csv.reader(file, delimiter=self.separator, skipinitialspace=True, strict=True)
         width, held, cells, line = len(self.header), None, 0, before
         try:
             for row in reader:
                 line = before + reader.line_num
-                if not "".join(row).strip() or (row[0].startswith("#") and self._is_comment(row)):
-                    continue
-                if row[0][:1].isalpha() and [normal(cell) for cell in row[:width]] == self.header:
+                if not (row and row[0][:1].isdigit()) and self._is_no_data(row):
                     continue
                 if held:  # held back, because the last line may be cut off
                     yield held
                 cells = len(row)
                 if cells > width and "".join(row[width:]).strip():
                     raise InputError(f"{self.path}: line {line} has {cells} cells, but the header has {width}")
-                held = (line, row + [""] * (width - cells) if cells < width else row)
+                held = (line, row if cells == width else row[:width] + [""] * (width - cells))
         except csv.Error as error:
             # A quote that opens on an earlier line than the last is a mistake, and has swallowed whole rows.
             only_last_line = last and before + reader.line_num == line + 1 and not file.read(1)
