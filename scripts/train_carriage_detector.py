@@ -39,9 +39,7 @@ def main(output: Path, steps: int = STEPS) -> None:
     with progress("Training") as done:
         fit(network, stream.__next__, steps, 3e-3, done)
     provenance = f"timm's {BACKBONE} (Apache-2.0), frozen; a head trained on simulated trains for {steps} steps"
-    card = DetectorCard(
-        classes=list(COMPONENTS), height_px=HEIGHT_PX, tile_px=TILE_PX, general=True, provenance=provenance
-    )
+    card = DetectorCard(classes=list(COMPONENTS), height_px=HEIGHT_PX, tile_px=TILE_PX, provenance=provenance)
     network.save_onnx(card, output)
 
 

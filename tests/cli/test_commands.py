@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 
 from railsense.core.contact import POLACH_RAILS, polach
-from railsense.evaluation.bench.adhesion import write_log
+from railsense.sim.locomotive.log import write_log
+from railsense.sim.locomotive.simulation import Simulation
 from runs import COAST, ONE_AXLE, pull, read_csv, scenario
 
 
 @pytest.fixture
 def log(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_log(scenario(COAST, pull(1.3), curves="polach", seconds=20), ONE_AXLE, tmp_path / "log.csv")
+    write_log(Simulation(scenario(COAST, pull(1.3), curves="polach", seconds=20), ONE_AXLE), tmp_path / "log.csv")
     return tmp_path / "log.csv"
 
 

@@ -10,10 +10,11 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 
 from drivers import write_bag
 from railsense.core.samples import AxleSample, Frame
-from railsense.evaluation.bench.adhesion import write_log
 from railsense.messages import topics
 from railsense.messages.codec import encode, typestore
 from railsense.sim.faults import Fault, inject, replaced
+from railsense.sim.locomotive.log import write_log
+from railsense.sim.locomotive.simulation import Simulation
 from runs import COAST, ONE_AXLE, pull, read_csv, scenario
 
 
@@ -69,7 +70,7 @@ def as_a_spreadsheet_saves(text):
 )
 def test_every_command_reads_a_spreadsheets_log_as_the_clean_one(railsense, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
-    write_log(scenario(COAST, pull(1.3), seconds=7), ONE_AXLE, tmp_path / "a.csv")
+    write_log(Simulation(scenario(COAST, pull(1.3), seconds=7), ONE_AXLE), tmp_path / "a.csv")
     (tmp_path / "b.csv").write_text(as_a_spreadsheet_saves((tmp_path / "a.csv").read_text()), encoding="utf-8")
     first, second = (
         (railsense(*command.format(name).split())[:2], [path.read_text() for path in tmp_path.glob("adhesion.csv")])
@@ -134,7 +135,7 @@ def test_a_drivers_and_a_users_text_stays_text(railsense, tmp_path, filmed):
     bag = write_bag(tmp_path / "<script>x", inject(filmed[:100], Fault((Frame,), replaced(encoding=attack))))
     (bag / "metadata.yaml").unlink()
     replayed(railsense, bag, tmp_path)
-    write_log(scenario(COAST, pull(1.3), seconds=7), ONE_AXLE, log := tmp_path / "<script>x.csv")
+    write_log(Simulation(scenario(COAST, pull(1.3), seconds=7), ONE_AXLE), log := tmp_path / "<script>x.csv")
     header, *rows = log.read_text().splitlines()
     log.write_text("\n".join([f"{header},surface", *(f"{row},={attack}" for row in rows)]))
     assert railsense("adhesion", "fit", log, "-o", tmp_path / "fit.html").status == 0

@@ -8,8 +8,9 @@ import pytest
 from drivers import write_bag
 from railsense.core.config import Config
 from railsense.core.samples import AdhesionEstimate, AdhesionEvent, AxleSample, SimTruth, WheelsetState
-from railsense.evaluation.bench.adhesion import write_log
 from railsense.sim.faults import Fault, inject, looped, on_time, replaced, shifted
+from railsense.sim.locomotive.log import write_log
+from railsense.sim.locomotive.simulation import Simulation
 from runs import COAST, ONE_AXLE, drive, only, pull, read_csv, scenario, simulate
 
 
@@ -186,7 +187,7 @@ def test_the_config_picks_joints_and_other_drivers_messages_are_passed_over(play
 
 
 def test_torque_in_kilonewton_metres_is_named(railsense, tmp_path):
-    write_log(scenario(COAST, pull(0.8), seconds=6), ONE_AXLE, tmp_path / "log.csv")
+    write_log(Simulation(scenario(COAST, pull(0.8), seconds=6), ONE_AXLE), tmp_path / "log.csv")
     header, *rows = (tmp_path / "log.csv").read_text().splitlines()
     rows = [f"{rest},{float(torque) / 1000}" for rest, _, torque in (row.rpartition(",") for row in rows)]
     (tmp_path / "kilo.csv").write_text("\n".join([header, *rows]))

@@ -57,9 +57,9 @@ def samples():
 
 @pytest.fixture
 def logs(samples, tmp_path):
-    from railsense.sim.fleet.runs import write_log
+    from railsense.sim.locomotive.log import write_log
 
     (folder := tmp_path / "logs").mkdir()
     for number, run in enumerate(samples):
-        write_log(iter(run), folder / f"run{number}.csv", 1)
+        write_log(iter(run), folder / f"run{number}.csv")
     return folder

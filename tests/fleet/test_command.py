@@ -8,8 +8,9 @@ from fleet.made_up import PLANE
 from railsense.core.samples import AxleSample, GnssFix
 from railsense.fleet.replaying.cells import Gatherer
 from railsense.fleet.store import Store
-from railsense.sim.fleet.runs import Patch, Trip, drive, write_bag, write_log
+from railsense.sim.fleet.runs import Patch, Trip, drive, write_bag
 from railsense.sim.fleet.track import Track
+from railsense.sim.locomotive.log import write_log
 from runs import ONE_AXLE, read_csv
 
 
@@ -43,11 +44,11 @@ def test_a_second_call_replays_only_what_is_new_or_changed(call, cluster, logs, 
     (logs / "run2.csv").unlink()
     (logs / "bad.csv").write_text("nothing")
     call()
-    write_log(iter(samples[2]), logs / "run2.csv", 1)
+    write_log(iter(samples[2]), logs / "run2.csv")
     (logs / "run0.csv").touch()
     assert call() == {"bad.csv": "failed", "run0.csv": "unchanged", "run1.csv": "unchanged", "run2.csv": "new"}
     assert cluster.replayed == ["run2.csv"]
-    write_log(iter(samples[1][: len(samples[1]) // 4]), logs / "run1.csv", 1)  # now ends before the patch
+    write_log(iter(samples[1][: len(samples[1]) // 4]), logs / "run1.csv")  # now ends before the patch
     call()
     assert cluster.replayed == ["run1.csv"] and len(call.parquet) == 3 and call.hotspots[0]["runs"] == "2"
 
@@ -65,7 +66,7 @@ def test_only_settings_that_change_a_replay_bring_one_about(call, cluster, tmp_p
 def test_copies_exports_and_cut_copies_count_once(call, cluster, logs, samples):
     shutil.copy(logs / "run0.csv", logs / "run0 copy.csv")
     write_bag(iter(samples[1]), logs / "bag1")
-    write_log(iter(samples[2][:-500]), logs / "cut2.csv", 1)
+    write_log(iter(samples[2][:-500]), logs / "cut2.csv")
     for _ in range(2):
         statuses = call()
         assert [*statuses.values()].count("duplicate") == 3 and statuses["cut2.csv"] == "duplicate"
@@ -130,7 +131,7 @@ def test_bad_recordings_are_listed_with_their_causes(call, logs, samples, tmp_pa
     (logs / "gone.csv").symlink_to("nowhere.csv")
     (logs / "loop").symlink_to(logs)
     (logs / "caf\udce9.csv").write_text("a,b")
-    write_log((each for each in samples[0] if type(each) is not GnssFix), logs / "blind.csv", 1)
+    write_log((each for each in samples[0] if type(each) is not GnssFix), logs / "blind.csv")
     write_bag((each for each in samples[0] if type(each) is not AxleSample), logs / "no-axles")
     assert [*call().values()].count("failed") == 6
     causes = {row["recording"].rpartition("/")[2]: row["cause"] for row in read_csv(tmp_path / "out" / "runs.csv")}
@@ -192,7 +193,7 @@ def test_vehicles_go_by_pattern_namespace_or_folder(call, logs, samples, tmp_pat
 @pytest.mark.parametrize("step", [{"action": "coast"}, {"action": "traction", "notch": 0.6, "sanding": True}])
 def test_coasting_and_sanded_rail_are_no_evidence_whatever_the_camera_says(call, tmp_path, step):
     trip = Trip(1, [{"seconds": 1, **step}], rate_hz=25)
-    write_log(drive(Track.straight(400), [Patch(100, 120, "leaves")], trip, ONE_AXLE), log := tmp_path / "log.csv", 1)
+    write_log(drive(Track.straight(400), [Patch(100, 120, "leaves")], trip, ONE_AXLE), log := tmp_path / "log.csv")
     pl.read_csv(log).with_columns(surface=pl.lit("leaves")).write_csv(log)
     call(source=log)
     assert not call.hotspots and not read_csv(tmp_path / "out" / "track.csv")

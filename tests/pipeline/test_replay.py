@@ -4,8 +4,9 @@ import pytest
 from drivers import write_bag
 from railsense.core.config import Config
 from railsense.core.samples import AxleSample, Frame, SpeedSample
-from railsense.evaluation.bench.adhesion import write_log
 from railsense.messages import topics
+from railsense.sim.locomotive.log import write_log
+from railsense.sim.locomotive.simulation import Simulation
 from runs import COAST, ONE_AXLE, agreement, only, pull, read_csv, scenario, simulate
 
 SCENARIO = """
@@ -36,7 +37,7 @@ def test_sim_then_replay_gives_the_same_tables_every_time(railsense, tmp_path):
 
 
 def test_a_bag_and_a_log_of_one_run_agree(railsense, tmp_path):
-    write_log(scenario(COAST, pull(1.3)), ONE_AXLE, tmp_path / "log.csv")
+    write_log(Simulation(scenario(COAST, pull(1.3)), ONE_AXLE), tmp_path / "log.csv")
     write_bag(tmp_path / "bag", simulate(COAST, pull(1.3)))
     railsense("replay", tmp_path / "bag", "-o", tmp_path)
     railsense("adhesion", "estimate", tmp_path / "log.csv", "-o", tmp_path / "log-out.csv")
@@ -71,7 +72,7 @@ def test_a_video_is_paired_by_its_start_time(railsense, tmp_path, kind):
             video.mux(stream.encode(av.VideoFrame.from_ndarray(frame.data.reshape(360, 640, 3), format="bgr24")))
         video.mux(stream.encode())
     if kind == "log":
-        write_log(scenario(COAST, seconds=6), Config(), tmp_path / kind)
+        write_log(Simulation(scenario(COAST, seconds=6), Config()), tmp_path / kind)
     else:
         write_bag(tmp_path / kind, simulate(COAST, seconds=6))
     railsense("replay", tmp_path / kind, "-o", tmp_path, "--video", tmp_path / "v.mp4", "--video-start", "2.01")

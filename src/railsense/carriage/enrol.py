@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from railsense.carriage.library import IMPORTED, VIEWS, Library, changing, mirror_view
-from railsense.carriage.matching.matcher import ALIKE, MIN_POINTS, UNKNOWN, Matcher
+from railsense.carriage.matching.matcher import ALIKE, MIN_POINTS, Matcher
 from railsense.carriage.sources import Describer, Wagon
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
 from railsense.core.notice import Progress, Warn
+from railsense.core.samples import UNKNOWN
 from railsense.recordings.images.pictures import is_picture
 
 

@@ -46,6 +46,3 @@ class PointSets:
         self.points = np.concatenate([np.zeros((0, 3)), *(reference.points for reference in references)])
         self.starts = np.cumsum([0, *(len(reference.points) for reference in references)])
         self.widths = np.array([reference.width for reference in references], float)
-
-    def __getitem__(self, index: int) -> NDArray[np.float64]:
-        return self.points[self.starts[index] : self.starts[index + 1]]

@@ -17,7 +17,7 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from railsense.carriage.landmarks import MAX_POINTS, Landmarks
-from railsense.core.errors import InputError
+from railsense.core.errors import InputError, first_cause
 from railsense.core.files import atomic, package_path
 
 INDEX, LOCK, STORE = "library.json", ".lock", "files"
@@ -102,9 +102,7 @@ def _read_index(folder: Path) -> Index:
     try:
         return Index.model_validate_json((folder / INDEX).read_bytes())
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-        raise InputError(f"{folder / INDEX}: damaged, or from a newer railsense ({cause})") from None
+        raise InputError(f"{folder / INDEX}: damaged, or from a newer railsense ({first_cause(error)})") from None
 
 
 @contextmanager

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from railsense.carriage.library import Library
-from railsense.carriage.matching.matcher import UNKNOWN, Matcher, Verdict
+from railsense.carriage.matching.matcher import Matcher, Verdict
 from railsense.carriage.sources import Describer, Wagon
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
 from railsense.core.notice import Progress, Warn
+from railsense.core.samples import UNKNOWN
 
 
 def recognise(

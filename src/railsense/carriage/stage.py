@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from railsense.carriage.detection.detector import Detector
 from railsense.carriage.library import DEMO_FRAME, DEMO_LIBRARY, Library
-from railsense.carriage.matching.matcher import UNKNOWN, Matcher, Verdict
+from railsense.carriage.matching.matcher import Matcher, Verdict
 from railsense.carriage.scanning.couplings import LONGEST_GAP, find_vehicles, uprightness
 from railsense.carriage.scanning.lines import MIN_LINE_PX, Reducer, lines_are_rows
 from railsense.carriage.scanning.stops import KEPT_BACKGROUND, SURE_STOP, Passage, steady
 from railsense.carriage.sources import library_detector
 from railsense.core.config import Config
 from railsense.core.errors import InputError
-from railsense.core.samples import NS
+from railsense.core.samples import NS, UNKNOWN
 from railsense.core.samples.carriage import CarriageRecognition, ScanStrip
 from railsense.core.stage import Stage
 from railsense.recordings.images.scans import strip_pixels

@@ -17,6 +17,7 @@ from railsense.cli.common import (
     progress,
     say,
 )
+from railsense.recordings.guards import keep_input
 
 app = new_app("Estimate adhesion from an axle log.")
 
@@ -31,7 +32,7 @@ def estimate(
     config: ConfigOption = None,
 ) -> None:
     """Write the adhesion in use and the adhesion available, a row an axle sample."""
-    from railsense.pipeline.outputs import keep_input, write_tables
+    from railsense.pipeline.outputs import write_tables
     from railsense.pipeline.replay import CAMERA_AND_AXLES, replay
     from railsense.recordings.results import ADHESION
 
@@ -57,7 +58,6 @@ def fit(
     """Fit Polach's law, a curve for each surface: its parameters, mu_max and a plot."""
     from railsense.adhesion.fit import PARAMETERS, fit_polach
     from railsense.pipeline.creep_points import read_points
-    from railsense.pipeline.outputs import keep_input
     from railsense.report.fit_page import write_fit_report
 
     settings = configure(config, columns=column, topics=topic)

@@ -8,6 +8,7 @@ import typer
 
 from railsense.cli.common import ConfigOption, FolderOption, JsonOption, configure, new_app, progress, say
 from railsense.core.errors import InputError
+from railsense.recordings.guards import keep_apart, keep_input
 
 if TYPE_CHECKING:
     from railsense.carriage.matching.matcher import Verdict
@@ -26,12 +27,6 @@ ModelOption = Annotated[
 
 def _settings(config: Path | None, **options: object) -> "CarriageConfig":
     return configure(config).override({f"carriage.{name}": value for name, value in options.items()}).carriage
-
-
-def _check_apart(output: Path, inputs: list[Path]) -> None:
-    for path in inputs:
-        if path.is_dir() and output.resolve().is_relative_to(path.resolve()):
-            raise InputError(f"{output}: is inside {path}, where the results would be taken for input; choose another")
 
 
 class _Refusals:
@@ -56,7 +51,7 @@ def scan(
     from railsense.carriage.outputs import write_vehicles
     from railsense.carriage.scanning.assembly import scan_pass
 
-    _check_apart(output, [source])
+    keep_apart([source], output)
     refuse = _Refusals()
     with progress("Scanning") as done:
         count = write_vehicles(scan_pass(source, _settings(config, lines=lines, sky=sky), refuse, done), output)
@@ -74,7 +69,6 @@ def train(
 ) -> None:
     """Train the component detector on your own boxes."""
     from railsense.core.errors import needs_train_extra
-    from railsense.pipeline.outputs import keep_input
 
     settings = _settings(config)
     keep_input([config], output)
@@ -97,7 +91,7 @@ def enrol(
     from railsense.carriage.enrol import enrol as run
     from railsense.carriage.sources import wagons_in
 
-    _check_apart(output, sources)
+    keep_apart(sources, output)
     refuse, settings, wagons = _Refusals(), _settings(config, model=model), list(wagons_in(sources))
     with progress("Enrolling") as done:
         added = run(wagons, output, settings, refuse, say, name, done)
@@ -126,7 +120,7 @@ def recognise(
     if not settings.library:
         raise InputError("--library is missing; make one with `railsense carriage enrol`")
     if output:
-        _check_apart(output, [*sources, Path(settings.library)])
+        keep_apart([*sources, Path(settings.library)], output)
     with progress("Recognising") as done:
         run(list(wagons_in(sources)), output, settings, _print_json if as_json else _print_text, refuse, done)
     return refuse.status

@@ -11,6 +11,7 @@ from railsense.cli.common import (
     ConfigOption,
     FolderOption,
     JsonOption,
+    SeedOption,
     TopicOption,
     configure,
     new_app,
@@ -19,6 +20,7 @@ from railsense.cli.common import (
     time_ns,
 )
 from railsense.core.errors import InputError, suggest
+from railsense.recordings.guards import keep_input
 
 app = new_app("Survey flange grease by laser fluorescence.")
 
@@ -36,7 +38,6 @@ def calibrate(
 ) -> None:
     """Fit one sensor and one grease from lab measurements; give a plot and the cross-validated accuracy."""
     from railsense.grease.calibration import calibrate as fitting
-    from railsense.pipeline.outputs import keep_input
     from railsense.recordings.grease_tables import read_lab
     from railsense.report.grease_calibration import write_calibration_report
 
@@ -101,7 +102,6 @@ def survey(
     """Grade both rails along the track; list dry stretches and broken applicators; write a report."""
     from railsense.grease.folder import FILES, keep_applicator_list
     from railsense.pipeline.grease_survey import survey_recording, write_survey
-    from railsense.pipeline.outputs import keep_input
     from railsense.recordings.grease_tables import parse_chainage
 
     if not units and start_chainage and any(mark in start_chainage.lower() for mark in ("mp", "mi")):
@@ -136,7 +136,7 @@ def survey(
 def example(
     output: FolderOption,
     scenario: Annotated[str, typer.Option(help="A YAML file of kind survey.", metavar="FILE")] = "survey",
-    seed: Annotated[int | None, typer.Option(help="Instead of the scenario's seed.", metavar="N")] = None,
+    seed: SeedOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Write a simulated lab.csv, log.csv and applicators.csv, to try the commands on and to copy the formats from."""

@@ -10,6 +10,7 @@ from railsense.cli.common import (
     ConfigOption,
     FolderOption,
     MethodOption,
+    SeedOption,
     TopicOption,
     configure,
     progress,
@@ -17,8 +18,7 @@ from railsense.cli.common import (
     time_ns,
 )
 from railsense.core.errors import InputError
-
-SeedOption = Annotated[int | None, typer.Option(help="Instead of the scenario's seed.", metavar="N")]
+from railsense.recordings.guards import keep_input
 
 
 def demo(
@@ -88,7 +88,8 @@ def replay(
     from railsense.messages import topics
     from railsense.pipeline import replay as pipeline
     from railsense.pipeline.compare import Comparison
-    from railsense.pipeline.outputs import REPORT, RESULT_BAG, keep_input, tables_of, write_folder
+    from railsense.pipeline.outputs import RESULT_BAG, tables_of, write_folder
+    from railsense.recordings.layout import REPORT
     from railsense.wheelset.classes import assumption
 
     settings = configure(config, method, column, topic).override({"fleet.map": hotspots and str(hotspots)})

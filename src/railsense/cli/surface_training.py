@@ -9,6 +9,7 @@ import typer
 from railsense.cli.common import ConfigOption, JsonOption, configure, print_table, progress, say
 from railsense.cli.surface_shared import FolderArgument, PatchesOption, WholeFrameOption, print_scores
 from railsense.core.errors import InputError, needs_train_extra
+from railsense.recordings.guards import keep_input
 from railsense.surface.training.switches import Attention, Augment, Device, Head, Recipe, Study
 
 
@@ -61,7 +62,6 @@ def train(
     config: ConfigOption = None,
 ) -> None:
     """Train a model on a folder for each class. Run it again to resume after an interruption."""
-    from railsense.pipeline.outputs import keep_input
     from railsense.surface.training.settings import Settings, make_settings
 
     settings = make_settings(

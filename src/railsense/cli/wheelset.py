@@ -8,6 +8,7 @@ import typer
 
 from railsense.cli.common import ColumnOption, ConfigOption, JsonOption, TopicOption, configure, new_app, progress, say
 from railsense.core.errors import InputError, suggest
+from railsense.recordings.guards import keep_input
 
 app = new_app("Tell the adhesion class from the twist of an axle.")
 
@@ -31,7 +32,6 @@ def train(
     config: ConfigOption = None,
 ) -> None:
     """Train on mostly unlabelled windows, and score on runs that were held out."""
-    from railsense.pipeline.outputs import keep_input
     from railsense.pipeline.twist_windows import training_windows
     from railsense.wheelset.model import METHODS
     from railsense.wheelset.training import job
@@ -65,7 +65,6 @@ def classify(
     config: ConfigOption = None,
 ) -> None:
     """Write the class, C1 to C7 or unknown, a row a window."""
-    from railsense.pipeline.outputs import keep_input
     from railsense.pipeline.twist_windows import write_classes
     from railsense.wheelset.classes import assumption
     from railsense.wheelset.model import SHIPPED

@@ -18,8 +18,10 @@ from railsense.fleet.replaying.batch import Outcome, update
 from railsense.fleet.replaying.cluster import Cluster
 from railsense.fleet.replaying.sources import TABLES, find_recordings
 from railsense.fleet.store import GREASE, Store, StoredRun
-from railsense.pipeline.outputs import REPORT, keep_input
 from railsense.recordings.geojson import write_geojson
+from railsense.recordings.guards import keep_input
+from railsense.recordings.layout import REPORT
+from railsense.recordings.results import write_rows
 
 
 class Summary(NamedTuple):
@@ -74,7 +76,7 @@ def write_map(
     grease = [each for run in counted if run.facts.survey for each in _grease(run)]
     tables.write_hotspots(folder, hotspots, track)
     tables.write_track(folder / "track.csv", track)
-    tables.write_rows(folder / "vehicles.csv", quality.VehicleRow._fields, vehicles)
+    write_rows(folder / "vehicles.csv", quality.VehicleRow._fields, vehicles)
     write_geojson(folder / "grease.geojson", grease)
     write_report(folder / REPORT, track, hotspots, recordings, vehicles, grease, names)
     return len(hotspots)
@@ -82,7 +84,7 @@ def write_map(
 
 def _write_runs(folder: Path, outcomes: Sequence[Outcome], config: FleetConfig) -> list[quality.RunRow]:
     rows = [quality.run_row(outcome, config.vehicle_pattern) for outcome in outcomes]
-    tables.write_rows(folder / "runs.csv", quality.RunRow._fields, rows)
+    write_rows(folder / "runs.csv", quality.RunRow._fields, rows)
     return rows
 
 

@@ -3,12 +3,14 @@
 import json
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
-from railsense.core.errors import InputError
+from railsense.core.errors import InputError, first_cause
 from railsense.core.files import atomic
 from railsense.core.samples.grease import RAILS
 from railsense.core.track.line import CentreLine
@@ -19,18 +21,12 @@ from railsense.grease.grading.profile import PRESENT_LEVEL
 from railsense.grease.grading.verdict import REASONS
 from railsense.grease.places import COLUMNS, LEVEL_COLOURS, LEVEL_NAMES, Record, rail_stretches
 from railsense.grease.survey import Survey
-from railsense.recordings.geojson import feature, write_geojson
-from railsense.recordings.results import text_cell
+from railsense.recordings.geojson import feature, read_features, write_geojson
+from railsense.recordings.layout import REPORT, SURVEY_INDEX, SURVEY_LAYER, is_survey
+from railsense.recordings.results import write_rows
 
 FORMAT, VERSION = "railsense-grease-survey", 1
-FILES = (
-    "grease.csv",
-    *(f"{name}.csv" for name in COLUMNS),
-    "survey.geojson",
-    "survey.json",
-    "survey.npz",
-    "report.html",
-)
+FILES = ("grease.csv", *(f"{name}.csv" for name in COLUMNS), SURVEY_LAYER, SURVEY_INDEX, "survey.npz", REPORT)
 CHUNK_M = 16_384
 MAP_BIN_M = 20
 MAP_EVERY = 4  # nodes of the centre line
@@ -54,10 +50,8 @@ def write_files(survey: Survey, tables: Mapping[str, Sequence[Record]], folder: 
         if name not in tables:
             (folder / f"{name}.csv").unlink(missing_ok=True)  # of another run into this folder
             continue
-        lines = [",".join(columns), *(",".join(_cell(row[column]) for column in columns) for row in tables[name])]
-        with atomic(folder / f"{name}.csv") as scratch:
-            scratch.write_text("\n".join(lines) + "\n", encoding="utf-8")
-    write_geojson(folder / "survey.geojson", features(survey, tables))
+        write_rows(folder / f"{name}.csv", columns, ([row[column] for column in columns] for row in tables[name]))
+    write_geojson(folder / SURVEY_LAYER, features(survey, tables))
     profile, line = survey.profile, survey.line
     with atomic(folder / "survey.npz") as scratch:
         np.savez(
@@ -65,20 +59,36 @@ def write_files(survey: Survey, tables: Mapping[str, Sequence[Record]], folder: 
         )
     placed = (site for site in survey.applicators if np.isfinite(site.chainage_m))
     facts = {"format": FORMAT, "version": VERSION, "source": survey.name, **survey.facts, "notes": survey.notes}
-    with atomic(folder / "survey.json") as scratch:
+    with atomic(folder / SURVEY_INDEX) as scratch:
         stored = {"origin": line.plane.origin, "applicators": [site[:5] for site in placed]}
         scratch.write_text(json.dumps(facts | stored, indent=1) + "\n", encoding="utf-8")
 
 
-def read_earlier(folder: Path) -> Earlier:
-    if not (folder / "survey.json").is_file():
-        raise InputError(f"{folder}: not the folder of a survey: it has no survey.json")
+@contextmanager
+def _opened(folder: Path) -> Iterator[dict[str, Any]]:
+    """The survey's facts. Whatever goes wrong in reading the rest is put down to damage."""
+    if not is_survey(folder):
+        raise InputError(f"{folder}: not the folder of a survey: it has no {SURVEY_INDEX}")
     try:
-        facts = json.loads((folder / "survey.json").read_bytes())
+        facts = json.loads((folder / SURVEY_INDEX).read_bytes())
         if (facts["format"], facts["version"]) != (FORMAT, VERSION):
             raise InputError(
-                f"{folder}: not a survey of version {VERSION}; run railsense grease survey on its log again"
+                f"{folder}: not a grease survey of version {VERSION}; run railsense grease survey on its log again"
             )
+        yield facts
+    except (ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
+        cause = first_cause(error) if isinstance(error, ValidationError) else error
+        raise InputError(f"{folder}: the survey is damaged ({cause}); run it again") from None
+
+
+def read_layer(folder: Path) -> tuple[int, list[dict[str, Any]]]:
+    """When the survey began, and its GeoJSON features."""
+    with _opened(folder) as facts:
+        return int(facts.get("start_ns", 0)), read_features(folder / SURVEY_LAYER)
+
+
+def read_earlier(folder: Path) -> Earlier:
+    with _opened(folder) as facts:
         with np.load(folder / "survey.npz", allow_pickle=False) as stored:
             if sum(member.file_size for member in stored.zip.infolist()) > MAX_STORED_BYTES:
                 raise ValueError("survey.npz is too large")
@@ -92,8 +102,6 @@ def read_earlier(folder: Path) -> Earlier:
             for name, at_m, state, rails, listed in facts["applicators"]
         ]
         return Earlier(str(facts["source"]), int(facts["start_m"]), levels, relative, line, sites)
-    except (ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
-        raise InputError(f"{folder}: the earlier survey is damaged ({error}); run it again") from None
 
 
 def features(survey: Survey, tables: Mapping[str, Sequence[Record]]) -> Iterator[dict[str, Any]]:
@@ -109,12 +117,6 @@ def features(survey: Survey, tables: Mapping[str, Sequence[Record]]) -> Iterator
     for row in tables["applicators"]:
         latitude, longitude = np.array([row["latitude"], row["longitude"]], float)
         yield feature(latitude, longitude, {"kind": "applicator", **row})
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return text_cell(value)
-    return "" if value is None else str(value).lower()
 
 
 def _write_metres(survey: Survey, path: Path) -> None:

@@ -13,7 +13,8 @@ from railsense.core.errors import InputError
 from railsense.core.notice import Progress
 from railsense.core.samples import LONG_AGO_NS, NS, UNKNOWN, AdhesionEstimate, AdhesionEvent, WheelsetState
 from railsense.core.thinned import Thinned
-from railsense.pipeline.replay import CAMERA_AND_AXLES, is_bag, replay
+from railsense.pipeline.replay import CAMERA_AND_AXLES, replay
+from railsense.recordings.layout import is_bag
 from railsense.recordings.tables import columns as unit
 from railsense.recordings.tables.columns import Columns, scaled
 

@@ -8,9 +8,9 @@ from railsense.core.notice import Progress
 from railsense.grease.folder import read_earlier, write_files
 from railsense.grease.places import records
 from railsense.grease.survey import Survey, run_survey
-from railsense.pipeline.replay import is_bag
 from railsense.recordings.grease_log import GreaseBag, GreaseLog
 from railsense.recordings.grease_tables import read_applicators
+from railsense.recordings.layout import REPORT, is_bag
 from railsense.report.grease_survey import write_survey_report
 
 
@@ -32,5 +32,5 @@ def write_survey(survey: Survey, folder: Path) -> Path:
     """The tables and the report, whose path this returns."""
     tables = records(survey)
     write_files(survey, tables, folder)
-    write_survey_report(survey, tables, folder / "report.html")
-    return folder / "report.html"
+    write_survey_report(survey, tables, folder / REPORT)
+    return folder / REPORT

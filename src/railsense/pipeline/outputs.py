@@ -1,19 +1,19 @@
 """Writes a run's results as it goes."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from railsense.core.config import Config
-from railsense.core.errors import InputError
 from railsense.core.notice import Progress
 from railsense.messages import topics
-from railsense.pipeline.replay import Run, is_bag
+from railsense.pipeline.replay import Run
+from railsense.recordings.layout import REPORT
 from railsense.recordings.results import TABLES, ResultTable
 
-REPORT, RESULT_BAG = "report.html", "results_bag"
+RESULT_BAG = "results_bag"
 # Beside TABLES, which go together. By name, so that a run loads only what it writes.
 FURTHER_TABLES = {
     topics.HOTSPOT: "railsense.recordings.results.fleet:HOTSPOTS_AHEAD",
@@ -61,17 +61,3 @@ def write_folder(
         write_tables(run, {table: folder / table.file_name for table in tables_of(run)}, progress, *watchers)
     write_run_report(summary, title, folder / REPORT, run.warnings())
     return folder / REPORT
-
-
-def keep_input(sources: Iterable[Path | None], *outputs: Path) -> None:
-    """Refuse an output that is an input, a folder that holds one, or a file of a bag that is one."""
-    given = [source for source in sources if source and source.exists()]
-    inputs = [path for source in given for path in (source, *source.resolve().parents, *_bag_files(source))]
-    for output in outputs:
-        if output.exists() and any(map(output.samefile, inputs)):
-            raise InputError(f"{output}: writing the results here would overwrite the input")
-
-
-def _bag_files(source: Path) -> list[Path]:
-    files = source.iterdir() if source.is_dir() else ()
-    return [file for file in files if file.is_file() and (is_bag(file) or file.name == "metadata.yaml")]

@@ -18,6 +18,7 @@ from railsense.pipeline.chain import run_as_recorded, run_in_order, stages_fed_b
 from railsense.pipeline.findings import Finding, Watch
 from railsense.pipeline.stages import CLASSIFIER, FUSION, INGEST, OBSERVER, STAGES, StageSpec
 from railsense.recordings.axle_log import AxleLog
+from railsense.recordings.layout import is_bag
 
 if TYPE_CHECKING:
     from railsense.recordings.bags import BagReader
@@ -58,10 +59,6 @@ class Run(NamedTuple):
                 yield islice(self.samples, 255)
 
         return chain.from_iterable(batches())
-
-
-def is_bag(path: Path) -> bool:
-    return path.is_dir() or path.name.lower().removesuffix(".zstd").endswith((".mcap", ".db3"))
 
 
 def results_of(inputs: Collection[Topic], config: Config, stages: Sequence[StageSpec] = STAGES) -> set[Topic]:

@@ -14,6 +14,7 @@ from railsense.messages import topics
 from railsense.messages.codec import encode
 from railsense.pipeline.replay import Run
 from railsense.recordings.bags import BagWriter
+from railsense.recordings.layout import BAG_INDEX
 
 MARK = "written_by_railsense_replay"
 MAX_STAMP_NS = 2**31 * NS  # a message holds its seconds in an int32
@@ -22,7 +23,7 @@ _TOPICS = {topic.sample: topic for topic in topics.RESULTS if topic != topics.PA
 
 
 def _refuse_foreign(path: Path) -> None:
-    metadata = path / "metadata.yaml"
+    metadata = path / BAG_INDEX
     ours = metadata.is_file() and MARK.encode() in metadata.read_bytes() and not path.is_symlink()
     if path.exists() and not (ours and {file.name for file in path.iterdir()} <= {metadata.name, f"{path.name}.mcap"}):
         raise InputError(f"{path}: is not just what an earlier replay wrote; move it, or give --no-bag")

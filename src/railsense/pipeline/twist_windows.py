@@ -12,7 +12,7 @@ from railsense.core.files import atomic
 from railsense.core.notice import Progress
 from railsense.core.samples import NS, SimTruth
 from railsense.messages import topics
-from railsense.pipeline.replay import is_bag
+from railsense.recordings.layout import is_bag
 from railsense.recordings.results import text_cell
 from railsense.recordings.results.wheelset import answer_cells
 from railsense.wheelset.classes import CLASSES, UNLABELLED

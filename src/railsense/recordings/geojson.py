@@ -4,13 +4,14 @@ import json
 import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import BaseModel, Field
 
+from railsense.core.arrays import runs
 from railsense.core.files import atomic
-from railsense.core.track.fixes import runs
 
 
 def feature(latitude: ArrayLike, longitude: ArrayLike, properties: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,3 +40,26 @@ def write_geojson(path: Path, features: Iterable[Mapping[str, Any]]) -> None:
 def _plain(value: Any) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+_Position = tuple[float, float]
+
+
+class _Geometry(BaseModel):
+    type: Literal["Point", "LineString", "MultiLineString"]
+    coordinates: _Position | list[_Position] | list[list[_Position]]
+
+
+class _Feature(BaseModel):
+    type: Literal["Feature"]
+    geometry: _Geometry | None
+    properties: dict[str, Any] = Field(default_factory=dict)
+
+
+class _Layer(BaseModel):
+    features: list[_Feature]
+
+
+def read_features(path: Path) -> list[dict[str, Any]]:
+    """Raises ValueError unless they are points and lines."""
+    return _Layer.model_validate_json(path.read_bytes()).model_dump(mode="json")["features"]

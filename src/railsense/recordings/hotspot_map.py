@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, ValidationError
 
 from railsense.core.config.base import Section
-from railsense.core.errors import InputError
+from railsense.core.errors import InputError, first_cause
 from railsense.core.files import atomic
 
 FILE_NAME = "map.json"
@@ -46,8 +46,7 @@ def load_map(path: Path) -> list[KnownHotspot]:
     try:
         return HotspotMap.model_validate_json(path.read_bytes()).hotspots
     except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        cause = " ".join([*map(str, first["loc"]), first["msg"]])
+        cause = first_cause(error)
         raise InputError(f"{path}: not a {FILE_NAME} of version 1, as railsense fleet writes it: {cause}") from None
 
 

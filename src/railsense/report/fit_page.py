@@ -5,8 +5,8 @@ from html import escape
 from pathlib import Path
 
 from railsense.adhesion.fit import Fit
-from railsense.report.page import write_page
-from railsense.report.run.charts import LEGEND, SURFACE_COLOURS
+from railsense.report.page import LEGEND, write_page
+from railsense.report.run.charts import SURFACE_COLOURS
 
 
 def write_fit_report(fits: Sequence[Fit], title: str, path: Path) -> None:

@@ -8,9 +8,7 @@ import numpy as np
 from railsense.core.samples.grease import INDEX_COLOURS, INDEX_NAMES
 from railsense.grease.calibration.calibrate import Calibrated
 from railsense.grease.calibration.model import LIMITS_UM, Z_90
-from railsense.report.page import write_page
-
-LEGEND = {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "normal"}
+from railsense.report.page import LEGEND, write_page
 
 
 def write_calibration_report(result: Calibrated, dry_below_um: float, path: Path) -> None:

@@ -51,11 +51,11 @@ class OfflineMap:
             shown = [escape(text, quote=False) for text in texts]
             self._add(name, self._plane.metres(latitude, longitude), shown, style)
 
-    def chart(self, height_px: int = 560) -> dict[str, Any]:
+    def chart(self) -> dict[str, Any]:
         latitude, longitude = self._plane.origin
         axis = {"zeroline": False, "gridcolor": "#e1e6eb"}
         layout = {
-            "height": height_px,
+            "height": 560,
             "dragmode": "pan",
             "hovermode": "closest",
             "plot_bgcolor": "#f7f9fa",

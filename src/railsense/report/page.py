@@ -12,6 +12,7 @@ from railsense.core.files import atomic
 from railsense.core.samples import Pixels
 
 Chart = dict[str, Any]  # a Plotly figure or trace
+LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
 PLOTLY_MARK = b"<!--plotly-->"  # in base.html; users' text is escaped, so it never holds this
 
 

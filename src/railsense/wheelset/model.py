@@ -3,23 +3,24 @@
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from pydantic import Field, ValidationError
 
 from railsense.core.arrays import Floats
 from railsense.core.config.base import Section
-from railsense.core.errors import InputError
+from railsense.core.errors import InputError, first_cause
 from railsense.core.files import atomic, package_path
 from railsense.wheelset import novelty
 from railsense.wheelset.alarm import SPAN, span_features
 from railsense.wheelset.classes import CLASSES
 from railsense.wheelset.features import compressed, features, informed
-from railsense.wheelset.network import Layer, Network
+from railsense.wheelset.network import Kind, Layer, Network
 from railsense.wheelset.windows import LENGTH
 
-METHODS = ("spectral", "sgan", "cnn", "mlp")
+Method = Literal["spectral", "sgan", "cnn", "mlp"]
+METHODS = get_args(Method)
 SHIPPED = package_path("wheelset", "models", "twist.npz")
 MAX_BYTES = 50_000_000
 NEVER = 2.0  # a threshold that no probability reaches
@@ -43,11 +44,11 @@ class Limits(Section):
 
 class Card(Section):
     version: Literal[1] = 1
-    method: Literal["spectral", "sgan", "cnn", "mlp"]
+    method: Method
     simulated: bool = False
     limits: Limits
     scores: dict[str, Any]
-    layers: dict[str, list[Literal["dense", "conv", "conv-halve", "conv-pool"]]] = {}  # noqa: RUF012 - copied
+    layers: dict[str, list[Kind]] = {}  # noqa: RUF012 - copied
     leak: float = 0.0
 
 
@@ -91,9 +92,7 @@ def load_model(path: Path) -> Model:
             )
         _try_out(model)
     except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-        raise InputError(f"{path}: not a wheelset model that this version reads: {cause}") from None
+        raise InputError(f"{path}: not a wheelset model that this version reads: {first_cause(error)}") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, IndexError, TypeError) as error:
         raise InputError(f"{path}: not a model made by railsense wheelset train: {error}") from None
     return model

@@ -9,7 +9,7 @@ import yaml
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from railsense.core.errors import InputError
+from railsense.core.errors import InputError, first_cause
 from railsense.recordings.images.pictures import picture_files
 
 MAX_BYTES = 200_000_000
@@ -62,8 +62,7 @@ def read_coco(path: Path) -> tuple[list[Labelled], list[str]]:
     try:
         coco = _Coco.model_validate(json.loads(_text(path)))
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first["loc"] else "it has no `images`"
+        cause = first_cause(error) if error.errors()[0]["loc"] else "it has no `images`"
         raise InputError(f"{path}: not a COCO file with images and annotations ({cause})") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not JSON, or cut off ({error})") from None

@@ -16,7 +16,6 @@ class DetectorCard(BaseModel):
     classes: list[str] = Field(min_length=1)
     height_px: int = Field(ge=32, le=2048, multiple_of=32)
     tile_px: int = Field(ge=256, le=4096, multiple_of=32)
-    general: bool = False  # it also finds couplings and describes a wagon's look
     provenance: str = ""
 
 

@@ -9,8 +9,8 @@ from railsense.carriage.landmarks import Landmarks, PointSets, Warp
 from railsense.carriage.library import Reference
 from railsense.carriage.matching import align, gmm
 from railsense.carriage.matching.look import compare_looks
+from railsense.core.samples import UNKNOWN
 
-UNKNOWN = "unknown"
 MIN_SCORE = {"align": 0.6, "gmm": gmm.GAMMA}
 SHORTLIST = 12  # references that are looked at closely
 HOPELESS = 0.25  # one whose points score so much less than a good match's is not

@@ -50,9 +50,3 @@ def _numbered(along: Floats, points: Floats) -> NDArray[np.intp]:
     longest_m = max(MAX_BRIDGE_M, 3 * float(np.median(np.hypot(*steps.T))))
     broken = (np.hypot(*(steps - expected).T) > allowed_m) | (np.hypot(*steps.T) > longest_m)
     return np.concatenate([[0], np.cumsum(broken)])
-
-
-def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    """The start and the end, as of a slice, of each run of true values."""
-    edges = np.flatnonzero(np.diff(np.concatenate([[False], mask, [False]]))).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))

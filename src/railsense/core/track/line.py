@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from railsense.core.arrays import Floats
-from railsense.core.track.fixes import pieces, runs
+from railsense.core.arrays import Floats, runs
+from railsense.core.track.fixes import pieces
 from railsense.core.track.plane import Plane
 
 STEP_M = 5.0

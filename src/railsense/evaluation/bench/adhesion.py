@@ -10,30 +10,13 @@ import numpy as np
 from railsense.adhesion.fuzzy import table
 from railsense.core.config import Config
 from railsense.core.notice import Warn
-from railsense.core.samples import NS, AxleSample, SpeedSample
 from railsense.evaluation.adhesion.cases import CASES
 from railsense.evaluation.bench.timing import Row, race
 from railsense.pipeline.outputs import write_tables
 from railsense.pipeline.replay import replay
 from railsense.recordings.results import ADHESION
-from railsense.sim.locomotive.scenario import Scenario
+from railsense.sim.locomotive.log import write_log
 from railsense.sim.locomotive.simulation import Simulation
-
-
-def write_log(scenario: Scenario, config: Config, path: Path) -> None:
-    """A simulated run as an axle log with a column an axle."""
-    axles = range(len(config.vehicle.axle_positions_m))
-    names = [f"{name}_{axle}" for name in ("wheel_speed_rad_s", "axle_torque_nm") for axle in axles]
-    with path.open("w", encoding="utf-8") as file:
-        print("time_s", "vehicle_speed_m_s", *names, sep=",", file=file)
-        speed = ""
-        for sample in Simulation(scenario, config):
-            if type(sample) is SpeedSample:
-                speed = f"{sample.speed_m_s:.4f}"
-            elif type(sample) is AxleSample:
-                values = (f"{value:.4f}" for value in (*sample.wheel_speed_rad_s, *sample.torque_nm))
-                print(sample.stamp_ns / NS, speed, *values, sep=",", file=file)
-                speed = ""
 
 
 def fuzzy_fusion(config: Config, warn: Warn) -> list[Row]:
@@ -64,7 +47,7 @@ def log_to_table(config: Config, warn: Warn) -> list[Row]:
                 write_tables(run, {ADHESION: output}, lambda _: None)
 
         for seconds in (30, 300):
-            write_log(scenario.model_copy(update={"seconds": seconds}), config, log)
+            write_log(Simulation(scenario.model_copy(update={"seconds": seconds}), config), log)
             (row,) = race({f"{seconds} s of log": estimate}, 1)
             rows.append(row | {"times real time": round(1000 * seconds / row["mean_ms"])})
     return rows

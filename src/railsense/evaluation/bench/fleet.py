@@ -16,8 +16,9 @@ import psutil
 from railsense.core.config import Config
 from railsense.core.notice import Warn
 from railsense.evaluation.bench.timing import Row, command, timed_rows
-from railsense.sim.fleet.runs import Patch, Trip, drive, write_log
+from railsense.sim.fleet.runs import Patch, Trip, drive
 from railsense.sim.fleet.track import Track
+from railsense.sim.locomotive.log import write_log
 
 RESULTS = ("hotspots.csv", "hotspots.geojson", "history.csv", "track.csv", "map.json")
 RUNS, FEW_RUNS = 32, 4
@@ -32,7 +33,7 @@ def write_fleet(folder: Path, runs: int, length_m: float, config: Config) -> lis
     driver: list[Row] = [{"seconds": 3}, {"seconds": 1, "action": "traction", "notch": 0.5}]
     trip = Trip(secrets.randbelow(10**6), driver, start_s=1_760_000_000, rate_hz=100)
     paths = [folder / f"run-{number}.csv" for number in range(runs)]
-    write_log(drive(track, patches, trip, config), paths[0], len(config.vehicle.axle_positions_m))
+    write_log(drive(track, patches, trip, config), paths[0])
     log = pl.read_csv(paths[0], infer_schema_length=None)
     for number, path in enumerate(paths):
         log.with_columns(pl.col("time_s") + 3600 * number).write_csv(path)

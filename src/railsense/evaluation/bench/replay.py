@@ -14,13 +14,13 @@ from rosbags.highlevel import AnyReader
 from railsense.core.config import Config
 from railsense.core.notice import Warn
 from railsense.core.samples import NS, CompressedFrame, SimTruth
-from railsense.evaluation.bench.adhesion import write_log
 from railsense.evaluation.bench.timing import Row, command, race
 from railsense.messages import topics
 from railsense.messages.codec import encode
 from railsense.pipeline.outputs import write_folder
 from railsense.pipeline.replay import replay
 from railsense.recordings.bags import BagWriter
+from railsense.sim.locomotive.log import write_log
 from railsense.sim.locomotive.scenario import Camera, Scenario, load_scenario
 from railsense.sim.locomotive.simulation import Simulation
 
@@ -84,7 +84,7 @@ def replay_bag(config: Config, warn: Warn) -> list[Row]:
 def start_up(config: Config, warn: Warn) -> list[Row]:
     """Whole commands on a moment of input, each in a new process, against a Python that does nothing."""
     with tempfile.TemporaryDirectory() as folder:
-        write_log(_scenario(6, Camera(rate_hz=0)), Config(), Path(folder, "log.csv"))
+        write_log(Simulation(_scenario(6, Camera(rate_hz=0)), Config()), Path(folder, "log.csv"))
         filmed = Simulation(_scenario(0.1, Camera()), Config())
         Path(folder, "rail.jpg").write_bytes(next(one for one in filmed if type(one) is CompressedFrame).data.tobytes())
         write_bag(Path(folder, "bag"), 1, Config())

@@ -15,9 +15,10 @@ from railsense.carriage.detection.detector import Detector
 from railsense.carriage.detection.scoring import detection_scores
 from railsense.carriage.landmarks import Landmarks
 from railsense.carriage.library import VIEWS, mirror_view
-from railsense.carriage.matching.matcher import UNKNOWN, Matcher
+from railsense.carriage.matching.matcher import Matcher
 from railsense.carriage.stage import CarriageRecognizer
 from railsense.core.config import Config
+from railsense.core.samples import UNKNOWN
 from railsense.evaluation.carriage.cases import points, references
 from railsense.sim.carriage.camera import scan_vehicle
 from railsense.sim.carriage.dataset import write_library

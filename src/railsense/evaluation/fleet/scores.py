@@ -16,11 +16,13 @@ import typer
 from railsense.core.config import Config
 from railsense.core.samples import NS, SimTruth, VehicleStatus
 from railsense.core.samples.fleet import HotspotAhead
+from railsense.evaluation.adhesion.cases import FAMILIES
 from railsense.fleet.job import run_fleet
 from railsense.messages.topics import AXLES
 from railsense.pipeline.chain import run_in_order
-from railsense.sim.fleet.runs import Patch, Trip, drive, random_driver, random_patches, write_log
+from railsense.sim.fleet.runs import Patch, Trip, drive, random_driver, random_patches
 from railsense.sim.fleet.track import Track
+from railsense.sim.locomotive.log import write_log
 
 CONFIG = Config().override({"vehicle.axle_positions_m": [0]})
 RUNS, NEXT_RUNS = (4, 6), 2  # fleets have each number of runs in turn
@@ -42,7 +44,7 @@ def trips(rng: np.random.Generator, track: Track, logs: Sequence[int], count: in
             start_s=FIRST_DAY_S + 43_200 * number,
             speed_m_s=rng.uniform(14, 24),
             weather="wet" if rng.random() < 0.2 else "dry",
-            curves=str(rng.choice(["paper", "polach", "magic"])),
+            curves=str(rng.choice(FAMILIES)),
             from_m=rng.uniform(0, 50),
             odometer_gain=rng.uniform(0.99, 1.01),
         )
@@ -67,7 +69,7 @@ def record(track: Track, patches: Sequence[Patch], fleet: Sequence[Trip], folder
         pulls: list[tuple[float, bool]] = []
         path = folder / f"loco-{number % 3 + 1}" / f"run-{number}.csv"
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_log(_noting_traction(drive(track, patches, trip, CONFIG), pulls), path, 1)
+        write_log(_noting_traction(drive(track, patches, trip, CONFIG), pulls), path)
         at_m, pulling = np.array(pulls).T
         for index, patch in enumerate(patches):
             on_it = pulling[abs(at_m - patch.middle_m) < patch.length_m / 2]

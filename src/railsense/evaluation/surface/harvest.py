@@ -16,7 +16,7 @@ import yaml
 
 from railsense.core.config import Config
 from railsense.core.samples import UNKNOWN, AdhesionEstimate, SimTruth, SurfaceCondition
-from railsense.evaluation.adhesion.cases import GENTLE
+from railsense.evaluation.adhesion.cases import FAMILIES, GENTLE
 from railsense.messages.topics import INPUTS
 from railsense.pipeline.chain import run_in_order
 from railsense.pipeline.harvest import band_of
@@ -31,7 +31,7 @@ def scenario(seed: int, share_of_peak: float, seconds: float) -> dict[str, Any]:
     return {
         "seed": seed,
         "seconds": seconds,
-        "curves": ("paper", "polach", "magic")[seed // 3 % 3],
+        "curves": FAMILIES[seed // 3 % 3],
         "perturbation": 0.05,
         "route": [{"length_m": 1, "surface": SURFACES[seed % 3]}],
         "driver": [{"seconds": 2}, {"seconds": 60, "action": "traction", "share_of_peak": share_of_peak}],

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import solveh_banded
 
-from railsense.core.arrays import Floats
-from railsense.core.track.fixes import runs
+from railsense.core.arrays import Floats, runs
 from railsense.fleet.mapping.network import Course, Line, Network
 from railsense.fleet.replaying.placing import CELL_M
 

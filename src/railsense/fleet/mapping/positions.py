@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.ndimage import median_filter
 
-from railsense.core.arrays import Floats
-from railsense.core.track.fixes import runs
+from railsense.core.arrays import Floats, runs
 from railsense.fleet.mapping.passes import Passes
 
 AGREED_M, AGREED_SHARE, SURE_ERROR_M = 25.0, 0.75, 15.0

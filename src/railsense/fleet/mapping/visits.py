@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from railsense.core.track.fixes import runs
+from railsense.core.arrays import runs
 from railsense.fleet.mapping.merging import TrackMap
 from railsense.fleet.mapping.passes import Leg, Passes
 from railsense.fleet.mapping.stretches import Stretch

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import grey_closing, maximum_filter1d, median_filter
 
-from railsense.core.arrays import Floats
+from railsense.core.arrays import Floats, runs
 from railsense.core.config import FleetConfig
 from railsense.core.contact import TYPICAL_MU_MAX
-from railsense.core.track.fixes import runs
 from railsense.fleet.replaying.cells import certainty
 from railsense.fleet.replaying.placing import CELL_M
 

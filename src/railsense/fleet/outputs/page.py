@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from railsense.core.track.fixes import runs
+from railsense.core.arrays import runs
 from railsense.core.track.plane import Plane
 from railsense.fleet.mapping.hotspots import Hotspot
 from railsense.fleet.mapping.merging import TrackMap

@@ -1,9 +1,8 @@
 """The map's tables and GeoJSON."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,7 +16,7 @@ from railsense.fleet.mapping.visits import compass, visits
 from railsense.fleet.outputs.quality import iso
 from railsense.recordings.geojson import feature, write_geojson
 from railsense.recordings.hotspot_map import FILE_NAME, KnownHotspot, save_map
-from railsense.recordings.results import text_cell
+from railsense.recordings.results import write_rows
 
 HISTORY_COLUMNS = (
     "hotspot",
@@ -46,16 +45,6 @@ class HotspotRow(NamedTuple):
     position_error_m: int
     first_seen: str
     last_seen: str
-
-
-def write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        for row in chain([header], rows):
-            file.write(",".join(map(_cell, row)) + "\n")
-
-
-def _cell(value: object) -> str:
-    return "" if value is None else text_cell(value) if isinstance(value, str) else str(value)
 
 
 def hotspot_row(hotspot: Hotspot, track: TrackMap) -> HotspotRow:

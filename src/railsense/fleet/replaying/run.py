@@ -16,7 +16,8 @@ from railsense.fleet.replaying.placing import CELL_M
 from railsense.fleet.replaying.signature import Signature
 from railsense.fleet.store import Replayed, RunFacts
 from railsense.messages import topics
-from railsense.pipeline.replay import CAMERA_AND_AXLES, is_bag, replay
+from railsense.pipeline.replay import CAMERA_AND_AXLES, replay
+from railsense.recordings.layout import is_bag, is_survey
 from railsense.recordings.tables.columns import Columns
 
 
@@ -87,7 +88,7 @@ def replay_run(job: Job, config: Config, settings: str) -> Replayed:
 
 def _contents(path: Path, config: Config) -> tuple[str, bool, bool]:
     """The namespace of a recording's topics, whether to replay it for adhesion, and whether it is a grease survey."""
-    if (path / sources.SURVEY_INDEX).is_file():
+    if is_survey(path):
         return "", False, True
     if path.suffix.lower() == ".bag":
         raise InputError(f"{path}: a ROS 1 bag; convert it with rosbags-convert")

@@ -7,11 +7,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from railsense.core.errors import InputError
+from railsense.recordings.layout import BAG_ENDINGS, BAG_INDEX, SURVEY_INDEX, SURVEY_LAYER
 
-BAG_INDEX, SURVEY_INDEX, SURVEY_LAYER = "metadata.yaml", "survey.json", "survey.geojson"
 LEDGER = "ledger.json"  # marks a folder of our own results
 TABLES = ("hotspots.csv", "history.csv", "track.csv", "runs.csv", "vehicles.csv")  # that such a folder holds
-BAG_ENDINGS = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 ENDINGS = (*BAG_ENDINGS, ".csv", ".tsv", ".bag")  # a ROS 1 bag cannot be read, which its owner should hear
 
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from railsense.core.arrays import runs
 from railsense.core.samples.grease import RAILS
-from railsense.core.track.fixes import runs
 from railsense.grease.grading.profile import Profile, moving_mean
 from railsense.recordings.grease_tables import Listed
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from railsense.core.arrays import Floats
-from railsense.core.track.fixes import runs
+from railsense.core.arrays import Floats, runs
 from railsense.core.track.line import STEP_M, CentreLine
 
 CHORDS_M = (30, 50, 80, 120)  # the noisier the fixes, the longer the chord

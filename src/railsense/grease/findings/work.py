@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from railsense.core.arrays import runs
 from railsense.core.config.grease import GreaseConfig
-from railsense.core.track.fixes import runs
 from railsense.grease.findings.curves import Curve
 from railsense.grease.grading.profile import Profile
 

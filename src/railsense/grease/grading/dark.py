@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from railsense.core.track.fixes import runs
+from railsense.core.arrays import runs
 from railsense.grease.calibration.model import Estimate
 from railsense.grease.grading.presence import find_floor
 from railsense.grease.grading.profile import Profile

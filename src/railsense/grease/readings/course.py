@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from railsense.core.arrays import Floats
+from railsense.core.arrays import Floats, runs
 from railsense.core.config.grease import GreaseConfig
-from railsense.core.track.fixes import FEWEST_FIXES, noise_m, pieces, runs
+from railsense.core.track.fixes import FEWEST_FIXES, noise_m, pieces
 from railsense.core.track.line import CentreLine
 from railsense.core.track.plane import Plane
 

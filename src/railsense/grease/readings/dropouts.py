@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from railsense.core.arrays import Floats
-from railsense.core.track.fixes import runs
+from railsense.core.arrays import Floats, runs
 from railsense.grease.calibration.model import DEAD_SHARE
 
 MAX_OFFSET_V = 0.5  # the paper's offset is "small", and its thinnest grease reads above this

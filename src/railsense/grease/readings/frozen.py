@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from railsense.core.arrays import Floats
-from railsense.core.track.fixes import runs
+from railsense.core.arrays import Floats, runs
 
 FROZEN_M = 20.0
 MAX_KEPT = 1000

@@ -13,13 +13,7 @@ from railsense.core.names import natural
 from railsense.recordings.bags.mcap_file import McapFile
 from railsense.recordings.bags.sqlite_file import SqliteFile
 from railsense.recordings.bags.storage import BLOCK_BYTES, Storage, zstd
-
-METADATA = "metadata.yaml"
-_FORMATS = {".mcap": McapFile, ".db3": SqliteFile}
-
-
-def _format(path: Path) -> type[Storage] | None:
-    return _FORMATS.get(Path(path.name.lower().removesuffix(".zstd")).suffix)
+from railsense.recordings.layout import BAG_INDEX, is_bag_file
 
 
 def _series(name: str) -> str:
@@ -55,14 +49,14 @@ class BagFiles:
         return faults
 
     def _parts(self, folder: Path) -> list[Path]:
-        present = {file.name: file for file in folder.iterdir() if _format(file) and file.is_file()}
+        present = {file.name: file for file in folder.iterdir() if is_bag_file(file) and file.is_file()}
         # A recorder that stopped while compressing leaves both, and the plain file is the whole one.
         parts = {name.removesuffix(".zstd"): present[name] for name in sorted(present, reverse=True) if name[0] != "."}
         if not parts:
-            inside = sorted(path.parent for path in folder.glob(f"*/{METADATA}"))
+            inside = sorted(path.parent for path in folder.glob(f"*/{BAG_INDEX}"))
             hint = f"; name one of the bags in it, such as {inside[0]}" if inside else ""
             raise InputError(f"{folder}: not a ROS 2 bag: no .mcap or .db3 file in this folder{hint}")
-        listed = self._listed(folder / METADATA)
+        listed = self._listed(folder / BAG_INDEX)
         if listed & parts.keys():  # else the files have been renamed
             self._faults += [f"{name} is missing" for name in sorted(listed - parts.keys())]
             series = set(map(_series, listed))
@@ -73,7 +67,7 @@ class BagFiles:
 
     def _listed(self, path: Path) -> set[str]:
         if not path.exists():
-            self._faults.append(f"no {METADATA}")
+            self._faults.append(f"no {BAG_INDEX}")
             return set()
         try:
             loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -81,13 +75,13 @@ class BagFiles:
             self.promised = int(facts["message_count"])
             return {Path(name).name.removesuffix(".zstd") for name in facts["relative_file_paths"]}
         except (yaml.YAMLError, LookupError, TypeError, ValueError):
-            self._faults.append(f"{METADATA} is unreadable")
+            self._faults.append(f"{BAG_INDEX} is unreadable")
             return set()
 
     def _open(self, file: Path) -> Storage:
-        kind = _format(file)
-        if not kind:
+        if not is_bag_file(file):
             raise ValueError("neither .mcap nor .db3")
+        kind = McapFile if file.name.lower().removesuffix(".zstd").endswith(".mcap") else SqliteFile
         journals = [path for end in ("-wal", "-journal") if (path := Path(f"{file}{end}")).is_file()]
         if file.suffix.lower() == ".zstd":
             return kind(self._unpacked(file))

@@ -21,6 +21,7 @@ from railsense.messages.codec import decode, typestore
 from railsense.messages.topics import ALL, Topic
 from railsense.recordings.bags.folder import BagFiles
 from railsense.recordings.bags.storage import MAX_RECORD_BYTES, Channel, zstd
+from railsense.recordings.layout import BAG_INDEX
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # CDR starts with a zero
 MAX_FAULTS = 4  # that a warning names
@@ -107,7 +108,7 @@ class BagReader:
             return ""
         if len(faults) > MAX_FAULTS:
             faults[MAX_FAULTS:] = [f"{len(faults) - MAX_FAULTS} more faults"]
-        if all("metadata.yaml" in fault for fault in faults):
+        if all(BAG_INDEX in fault for fault in faults):
             cost = "nothing is lost from the files that are there"
         elif lost > 0:
             cost = f"{lost:,} messages are lost"

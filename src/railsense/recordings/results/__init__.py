@@ -1,8 +1,9 @@
 """The result tables: adhesion.csv, surface.csv and events.csv."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,16 @@ def text_cell(text: str) -> str:
     if text.startswith(("=", "+", "-", "@", "\t", "\r")):
         text = f"'{text}"
     return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in ',;"\r\n') else text
+
+
+def write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        for row in chain([header], rows):
+            file.write(",".join(map(_cell, row)) + "\n")
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else text_cell(value) if isinstance(value, str) else str(value).lower()
 
 
 def seconds(stamp_ns: int) -> str:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from railsense.core.samples import NS
-from railsense.report.page import Chart
+from railsense.report.page import LEGEND, Chart
 from railsense.report.run.summary import Row, RunSummary
 
 SURFACE_COLOURS = {
@@ -19,7 +19,6 @@ SURFACE_COLOURS = {
     "unknown": "#d5d9dd",
 }
 OTHER_COLOURS = ("#e377c2", "#ff7f0e", "#17becf", "#8c564b", "#bcbd22", "#1f77b4")
-LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
 
 
 def run_charts(summary: RunSummary) -> dict[str, Chart]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from railsense.core.config import Config
-from railsense.core.samples import NS, AxleSample, GnssFix, SimTruth, SpeedSample, VehicleStatus
+from railsense.core.samples import NS, AxleSample, GnssFix, SimTruth, SpeedSample
 from railsense.sim.fleet.track import Track
 from railsense.sim.locomotive.scenario import Scenario
 from railsense.sim.locomotive.simulation import Simulation
@@ -94,24 +94,6 @@ def random_patches(rng: np.random.Generator, length_m: float) -> list[Patch]:
         )
         at_m += size_m + rng.uniform(250, 600)
     return patches
-
-
-def write_log(samples: Iterator[Any], path: Path, axles: int) -> None:
-    names = [f"{name}_{axle}" for name in ("wheel_speed_rad_s", "axle_torque_nm") for axle in range(axles)]
-    with path.open("w", encoding="utf-8") as file:
-        print("time_s,vehicle_speed_m_s,latitude,longitude,friction_brake,sanding", *names, sep=",", file=file)
-        speed, fix, status = "", ",", "0,0"
-        for sample in samples:
-            if type(sample) is SpeedSample:
-                speed = f"{sample.speed_m_s:.4f}"
-            elif type(sample) is GnssFix:
-                fix = f"{sample.latitude:.7f},{sample.longitude:.7f}"
-            elif type(sample) is VehicleStatus:
-                status = f"{sample.friction_brake:d},{sample.sanding:d}"
-            elif type(sample) is AxleSample:
-                values = ",".join(f"{value:.4f}" for value in (*sample.wheel_speed_rad_s, *sample.torque_nm))
-                file.write(f"{sample.stamp_ns / NS:.3f},{speed},{fix},{status},{values}\n")
-                speed, fix = "", ","
 
 
 def write_bag(samples: Iterator[Any], path: Path, namespace: str = "/") -> None:
