@@ -1,6 +1,7 @@
 import csv
 import json
 import math
+import shutil
 
 import numpy as np
 import pytest
@@ -9,12 +10,14 @@ from hypothesis import strategies as st
 
 from railsense.core.config import Config
 from railsense.core.errors import InputError
-from railsense.evaluation.wheelset.cases import write_windows
+from railsense.evaluation.wheelset.cases import AT_THE_LIMIT, write_windows
 from railsense.pipeline.twist_windows import write_classes
 from railsense.sim.wheelset.rig import Rig, irregularity_m, rail_of
+from railsense.sim.wheelset.runs import simulate_runs
 from railsense.sim.wheelset.scenario import Encoders, Wheelset
 from railsense.wheelset.classes import CLASSES, MU0
-from railsense.wheelset.windows import PERIOD_S
+from railsense.wheelset.model import SHIPPED, load_model
+from railsense.wheelset.windows import PERIOD_S, Windows
 
 HEADER = "run,label," + ",".join(f"twist_{index}" for index in range(100))
 
@@ -111,6 +114,8 @@ def test_simulated_bags_train_and_classify_as_replay_does(railsense, classify, t
         railsense("sim", "wheelset", "-o", bag, "--seed", seed, "--seconds", 60)
     outcome = railsense("wheelset", "train", *bags, "-o", tmp_path / "model")
     assert outcome.status == 0 and "On held-out runs" in outcome.out and "null control" in outcome.out
+    card = load_model(tmp_path / "model").card
+    assert card.simulated and not card.is_of_reference
     railsense("replay", bags[0], "-o", tmp_path / "replay")
     replayed, direct = rows(tmp_path / "replay/wheelset.csv"), classify(bags[0])
     assert [(row["label"], row["alarm"]) for row in replayed] == [(row["label"], row["alarm"]) for row in direct]
@@ -171,3 +176,38 @@ def test_any_table_gives_unknown_or_a_message(tmp_path_factory, header, lines):
         assert "in.csv" in str(error) and not (folder / "out.csv").exists()
     else:
         assert counts[""] == 0
+
+
+@pytest.mark.parametrize("gentle", [["C1"], ["C1", "C2"]])
+def test_gentle_labels_do_not_let_a_worse_rail_pass_for_a_good_one(railsense, classify, table, gentle):
+    calm = simulate_runs(AT_THE_LIMIT._replace(torque_nm=(500, 2500)), 35, 3, 2003)[0]
+    calm = calm.take(np.isin(calm.label, [CLASSES.index(name) for name in gentle]))
+    busy = simulate_runs(AT_THE_LIMIT, 70, 4, 2004)[0]
+    write_windows(
+        Windows.join([calm, busy._replace(label=np.where(busy.label > 1, -1, busy.label))]), table.with_name("t.csv")
+    )
+    assert railsense("wheelset", "train", table.with_name("t.csv"), "-o", table.with_name("m")).status == 0
+    answers = [
+        (row["label"], true["label"])
+        for row, true in zip(classify(table, "--model", table.with_name("m")), rows(table), strict=True)
+    ]
+    assert {label for label, true in answers if true > "C2"} == {"unknown"}
+    assert np.mean([label == true for label, true in answers if true <= "C2"]) > 0.7
+
+
+def test_a_copy_of_the_shipped_model_is_scaled_like_it(classify, table, tmp_path):
+    (config := tmp_path / "v.yaml").write_text("vehicle: {axle_load_kg: 23000}")
+    copy = shutil.copy(SHIPPED, tmp_path / "copy.npz")
+    assert (
+        classify(table, "--config", config, "--model", copy) == classify(table, "--config", config) != classify(table)
+    )
+
+
+def test_sources_that_repeat_or_share_labelled_times_are_refused(railsense, tmp_path):
+    one, other = write_log(tmp_path / "a.csv", [2, 6]), write_log(tmp_path / "b.csv", [6, 2])
+    (labels := tmp_path / "labels.csv").write_text("start_s,end_s,label\n100,106,C3\n106.3,113,C7")
+    for second, cause in (
+        (shutil.copy(one, tmp_path / "c.csv"), "the same readings as"),
+        (other, "its times fit both"),
+    ):
+        assert cause in railsense("wheelset", "train", one, second, "--labels", labels, "-o", tmp_path / "m").err

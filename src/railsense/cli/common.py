@@ -22,6 +22,7 @@ ConfigOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
 FolderOption = Annotated[Path, typer.Option("-o", "--output", help="Where the results go.", metavar="DIR")]
 SeedOption = Annotated[int | None, typer.Option(help="Instead of the scenario's seed.", metavar="N")]
+TrainingSeedOption = Annotated[int, typer.Option(min=0, max=2**31, help="Fixes all that is random.", metavar="N")]
 MethodOption = Annotated[
     str | None, typer.Option("--method", help="bayes (default), fuzzy or fuzzy-vision.", metavar="NAME")
 ]

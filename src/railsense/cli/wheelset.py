@@ -6,7 +6,17 @@ from typing import Annotated, Any
 
 import typer
 
-from railsense.cli.common import ColumnOption, ConfigOption, JsonOption, TopicOption, configure, new_app, progress, say
+from railsense.cli.common import (
+    ColumnOption,
+    ConfigOption,
+    JsonOption,
+    TopicOption,
+    TrainingSeedOption,
+    configure,
+    new_app,
+    progress,
+    say,
+)
 from railsense.core.errors import InputError, suggest
 from railsense.recordings.guards import keep_input
 
@@ -25,14 +35,14 @@ def train(
     labels: Annotated[
         Path | None, typer.Option(help="For a bag or a log: a table of start_s, end_s, label.", metavar="FILE")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**31, help="Fixes all that is random.", metavar="N")] = 0,
+    seed: TrainingSeedOption = 0,
     as_json: JsonOption = False,
     column: ColumnOption = None,
     topic: TopicOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Train on mostly unlabelled windows, and score on runs that were held out."""
-    from railsense.pipeline.twist_windows import training_windows
+    from railsense.pipeline.twist_windows import any_simulated, training_windows
     from railsense.wheelset.model import METHODS
     from railsense.wheelset.training import job
 
@@ -46,7 +56,8 @@ def train(
         windows = training_windows(sources, settings, labels, advance)
     with progress("Training") as advance:
         model = job.train(windows, method, ", ".join(map(str, sources)), seed, advance)
-    model.save(output)
+    simulated = any_simulated(sources, settings)
+    model.marked(simulated=simulated, own_axle=simulated).save(output)
     scores = model.card.scores
     for warning in _warnings(scores):
         say(warning)
@@ -66,7 +77,7 @@ def classify(
 ) -> None:
     """Write the class, C1 to C7 or unknown, a row a window."""
     from railsense.pipeline.twist_windows import write_classes
-    from railsense.wheelset.classes import assumption
+    from railsense.wheelset.judge import assumption
     from railsense.wheelset.model import SHIPPED
 
     settings = configure(config, columns=column, topics=topic).override({"wheelset.model": model and str(model)})

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from railsense.core.config import Config
+from railsense.core.config.vehicle import MAX_AXLES
 from railsense.core.errors import InputError
 from railsense.core.notice import Progress, Warn, say
 from railsense.core.samples import Frame, SurfaceCondition
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from railsense.recordings.bags import BagReader
 
 CAMERA_AND_AXLES = (INGEST, CLASSIFIER, OBSERVER, FUSION)
+# What a replay's result bag says of itself.
+REPLAY_NOTE, SIMULATED_NOTE, AXLE_NOTE = "written_by_railsense_replay", "railsense_simulated", "railsense_axle_"
 NOT_AXLES = Finding(
     "with no speed or GNSS beside them, the joint states are not taken for axles",
     "if they are, give --topic axles=THEIRS",
@@ -43,6 +46,8 @@ class Run(NamedTuple):
     inputs: Mapping[Topic, str] = {}  # by the recording's names
     watch: Watch | None = None
     loss: Callable[[], str] = str  # of a damaged bag
+    replayed: bool = False  # recorded results are a replay's, and not live nodes'
+    simulated: bool = False  # even if it has no truth to show it
 
     def warnings(self) -> list[str]:
         """Once the samples are used up: what was lost, and what is wrong with the signals."""
@@ -79,7 +84,7 @@ def replay(
     """Run the stages on a bag or an axle log. At the end, `warn` hears what was lost or is wrong with the signals."""
     watch, filmed = Watch(), [topics.IMAGE] if videos else []
     if is_bag(path):
-        with _open_bag(path, config) as bag:
+        with open_bag(path, config) as bag:
             found = find_inputs(bag, with_camera=not videos, stages=stages)
             if topics.AXLES not in found and OBSERVER in stages and bag.has(topics.AXLES):
                 watch.known.append(NOT_AXLES)
@@ -90,7 +95,7 @@ def replay(
                 arrivals = decoding_ahead(arrivals)
             arrivals = watch.arrivals(arrivals)
             if videos:
-                arrivals = _with_frames(arrivals, _frames(videos))
+                arrivals = _with_frames(arrivals, _frames(videos, watch))
             inputs = [*found, *filmed]
             samples = watch.results(run_as_recorded(arrivals, inputs, config, stages))
             run = Run(samples, lambda: bag.progress, (), results_of(inputs, config, stages), found, watch, bag.loss)
@@ -100,7 +105,7 @@ def replay(
         samples, inputs = iter(log), [topics.AXLES, *filmed]
         if videos:
             signals = (sample for sample in samples if type(sample) is not SurfaceCondition)
-            samples = heapq.merge(signals, _frames(videos), key=attrgetter("stamp_ns"))
+            samples = heapq.merge(signals, _frames(videos, watch), key=attrgetter("stamp_ns"))
         samples = watch.results(run_in_order(samples, inputs, config, stages))
         results = results_of(inputs, config, stages)
         run = Run(samples, lambda: log.progress, log.axle_names, results, {topics.AXLES: path.name}, watch)
@@ -112,20 +117,23 @@ def replay(
 @contextmanager
 def recorded_results(path: Path, config: Config) -> Iterator[Run]:
     """What the live nodes published into a bag. Nothing is computed again."""
-    with _open_bag(path, config) as bag:
+    with open_bag(path, config) as bag:
         wanted = (*topics.RESULTS, topics.IMAGE, topics.COMPRESSED, topics.TRUTH)
         found = {topic: name for topic in wanted if (name := bag.find(topic, by_type=False))}
         if not found.keys() & ({*topics.RESULTS} - {topics.PATCH, topics.WHEELSET}):
             raise InputError(f"{path}: holds no results of a live run, only {bag.contents()}; use railsense replay")
-        yield Run((sample for _, sample in bag.read(found)), lambda: bag.progress, (), found.keys(), loss=bag.loss)
+        samples, notes = (sample for _, sample in bag.read(found)), bag.notes
+        names = [notes[key] for index in range(MAX_AXLES) if (key := f"{AXLE_NOTE}{index}") in notes]
+        facts = (REPLAY_NOTE in notes, SIMULATED_NOTE in notes)
+        yield Run(samples, lambda: bag.progress, names, found.keys(), {}, None, bag.loss, *facts)
     if loss := bag.loss():
         say(f"{path}: {loss}")
 
 
-def _open_bag(path: Path, config: Config) -> "BagReader":
+def open_bag(path: Path, config: Config, warn: Warn = lambda _: None) -> "BagReader":
     from railsense.recordings.bags import BagReader  # a log needs none of rosbags' start-up time
 
-    return BagReader(path, config.topics, lambda _: None)  # its loss is among the run's warnings
+    return BagReader(path, config.topics, warn)
 
 
 def find_inputs(
@@ -163,10 +171,11 @@ def _with_frames(arrivals: Iterator[tuple[int, Any]], frames: Iterator[Frame]) -
         yield now_ns, sample
 
 
-def _frames(videos: Sequence[Video]) -> Iterator[Frame]:
+def _frames(videos: Sequence[Video], watch: Watch) -> Iterator[Frame]:
     from railsense.recordings.images.video import VideoReader
 
     for path, start_ns in sorted(videos, key=attrgetter("start_ns")):
         with VideoReader(path) as reader:
             for offset_ns, pixels in reader:
+                watch.videos[path] = (start_ns, start_ns + offset_ns)
                 yield Frame.from_bgr(start_ns + offset_ns, pixels)

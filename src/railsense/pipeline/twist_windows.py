@@ -1,6 +1,8 @@
 """Opens a table or a bag as windows of twist, for the wheelset commands."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +11,10 @@ from railsense.core.arrays import Floats
 from railsense.core.config import Config
 from railsense.core.errors import InputError
 from railsense.core.files import atomic
-from railsense.core.notice import Progress
+from railsense.core.notice import Progress, say
 from railsense.core.samples import NS, SimTruth
 from railsense.messages import topics
+from railsense.pipeline.replay import open_bag
 from railsense.recordings.layout import is_bag
 from railsense.recordings.results import text_cell
 from railsense.recordings.results.wheelset import answer_cells
@@ -40,13 +43,44 @@ def read_windows(path: Path, config: Config, progress: Progress, *, with_labels:
 
 
 def training_windows(paths: Sequence[Path], config: Config, labels: Path | None, progress: Progress) -> Windows:
-    intervals, parts, count = read_intervals(labels) if labels else None, [], 0
+    intervals, count = read_intervals(labels) if labels else None, 0
+    sources: list[tuple[Path, Windows]] = []
     for path in paths:
+        parts = []
         for windows in read_windows(path, config, progress, with_labels=not labels):
             if (count := count + windows.size) > MAX_TRAINING_WINDOWS:
                 raise InputError(f"{path}: more than the limit of {MAX_TRAINING_WINDOWS:,} windows to train on")
             parts.append(windows if intervals is None else _labelled(windows, intervals))
-    return Windows.join(parts)
+        sources.append((path, Windows.join(parts)))
+    _refuse_repeats(sources)
+    if labels:
+        _refuse_shared_times(sources, labels)
+    return Windows.join([windows for _, windows in sources])
+
+
+def _refuse_repeats(sources: Sequence[tuple[Path, Windows]]) -> None:
+    seen: dict[bytes, Path] = {}
+    for path, windows in sources:
+        if (digest := hashlib.sha256(windows.twist_rad.tobytes()).digest()) in seen:
+            raise InputError(f"{path}: the same readings as {seen[digest]}, so they would be learnt and then tested")
+        seen[digest] = path
+
+
+def _refuse_shared_times(sources: Sequence[tuple[Path, Windows]], labels: Path) -> None:
+    times_s = [(windows.time_s[windows.label != UNLABELLED], path) for path, windows in sources]
+    spans = sorted((each.min(), each.max(), path) for each, path in times_s if len(each))
+    for (_, end_s, one), (start_s, _, other) in pairwise(spans):
+        if start_s <= end_s:
+            raise InputError(f"{labels}: its times fit both {one} and {other}; give each its own times or label column")
+
+
+def any_simulated(paths: Sequence[Path], config: Config) -> bool:
+    """Only a bag can tell."""
+    for path in filter(is_bag, paths):
+        with open_bag(path, config) as bag:
+            if bag.has(topics.TRUTH):
+                return True
+    return False
 
 
 def write_classes(source: Path, output: Path, config: Config, progress: Progress) -> dict[str, int]:
@@ -66,12 +100,10 @@ def write_classes(source: Path, output: Path, config: Config, progress: Progress
 
 def _from_bag(path: Path, config: Config, progress: Progress, with_labels: bool) -> Iterator[Windows]:
     """A bag is one run. A simulated one carries its own labels."""
-    from railsense.recordings.bags import BagReader  # a table needs none of rosbags' start-up time
-
     cutter, count = BatchCutter(str(path), config.wheelset.twist_zero_rad), 0
     held: list[Windows] = []
     stretches: list[list[float]] = []
-    with BagReader(path, config.topics) as bag:
+    with open_bag(path, config, say) as bag:
         wanted = (topics.TWIST, topics.TRUTH) if with_labels else (topics.TWIST,)
         found = {topic: name for topic in wanted if (name := bag.find(topic))}
         if topics.TWIST not in found:

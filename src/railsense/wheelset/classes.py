@@ -34,7 +34,7 @@ class Scaling(NamedTuple):
     torque: float = 1.0
     low: float = 1.0  # on a class's mu_max_low, where the load may be more than is assumed
     any_ringing: bool = False  # the axle is known to be another
-    assumes: str = "the axle and the load that the model was trained on"
+    assumes: str = "the axle and the load that the model was trained on, whatever the config says of the vehicle"
 
 
 def to_reference(config: Config) -> Scaling:
@@ -51,11 +51,6 @@ def to_reference(config: Config) -> Scaling:
         return Scaling(torque, torque, assumes=theirs)
     cure = f"more load looks like a better rail, so set vehicle.axle_load_kg (mu_max_low allows for {theirs})"
     return Scaling(low=torque, assumes=f"{ours}; {cure}")
-
-
-def assumption(config: Config) -> str:
-    """For the user: which load the classes hold for."""
-    return f"the twist classes assume {(Scaling() if config.wheelset.model else to_reference(config)).assumes}"
 
 
 def _load(axle_load_kg: float, radius_m: float) -> str:

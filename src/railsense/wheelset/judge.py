@@ -57,13 +57,19 @@ def torque_mismatch(windows: Windows, twist_per_nm: float) -> Floats:
     return np.abs(np.abs(mean_rad(windows.twist_rad)) - expected_rad) / (expected_rad + TORQUE_FLOOR_RAD)
 
 
+def assumption(config: Config) -> str:
+    """For the user: which load the classes hold for."""
+    return f"the twist classes assume {Judge.configured(config).scaling.assumes}"
+
+
 class Judge:
     """Takes windows in order, some at a time, and remembers as many as the alarm needs."""
 
     def __init__(self, model: Model, scaling: Scaling = UNSCALED) -> None:
         self.model, self.scaling = model, scaling
         self._ringing_hz = ANY_RINGING_HZ if scaling.any_ringing else model.card.limits.ringing_hz
-        self._lowest_level = np.array(model.card.limits.lowest_level)
+        # Twist that is too little for one class is too little for a better one.
+        self._lowest_level = np.maximum.accumulate(model.card.limits.lowest_level[::-1])[::-1]
         if scaling.twist != 1:
             # Scaling matches the mean twist alone. Another wheelset may be calm at a limit at which the model's
             # rings, and calm looks like grip to spare: it must carry its class's lower bound to be given the class.
@@ -74,9 +80,8 @@ class Judge:
 
     @classmethod
     def configured(cls, config: Config) -> "Judge":
-        if config.wheelset.model:
-            return cls(load_model(Path(config.wheelset.model)))
-        return cls(load_model(SHIPPED), to_reference(config))
+        model = load_model(Path(config.wheelset.model or SHIPPED))
+        return cls(model, to_reference(config) if model.card.is_of_reference else UNSCALED)
 
     def band(self, label: int) -> tuple[float, float]:
         """The bounds on mu_max that go with an answer."""

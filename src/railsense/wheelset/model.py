@@ -46,10 +46,16 @@ class Card(Section):
     version: Literal[1] = 1
     method: Method
     simulated: bool = False
+    own_axle: bool = False  # simulated, but by the user, who may have described any wheelset
     limits: Limits
     scores: dict[str, Any]
     layers: dict[str, list[Kind]] = {}  # noqa: RUF012 - copied
     leak: float = 0.0
+
+    @property
+    def is_of_reference(self) -> bool:
+        """Whether it learnt the wheelset of `classes`, as the shipped one did, so that it can be scaled to another."""
+        return self.simulated and not self.own_axle
 
 
 class Model(NamedTuple):
@@ -61,6 +67,9 @@ class Model(NamedTuple):
 
     def logits(self, twist_rad: Floats, of_features: Floats) -> Floats:
         return self.network.logits(of_features if self.card.method == "spectral" else compressed(twist_rad))
+
+    def marked(self, **facts: bool) -> "Model":
+        return self._replace(card=self.card.model_copy(update=facts))
 
     def save(self, path: Path) -> None:
         named = {"class": self.network, "alarm": self.alarm, "informed": self.informed}

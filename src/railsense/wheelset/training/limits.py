@@ -1,6 +1,7 @@
 """Learns what a model's training windows were like, so that it can refuse others."""
 
 import math
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -45,12 +46,20 @@ def like_the_labelled(found: Floats, labels: Ints, fold: Ints) -> Any:
     return like
 
 
+def _floor(levels: Floats, next_worse: Floats) -> float:
+    """Where the next class has no labels, gentle running on this one cannot be told from the limit on that."""
+    if not len(levels):
+        return 0.0
+    floor = levels.min() - LEVEL_MARGIN
+    return float(floor if len(next_worse) else max(floor, np.quantile(levels, 0.9) - 1.2 * LEVEL_MARGIN))
+
+
 def signal_limits(windows: Windows, found: Floats, fold: Ints) -> dict[str, Any]:
     flat = np.isinf(windows.step_rad)
     step_rad = float(np.median(windows.step_rad[~flat])) if not flat.all() else 0.0
     speeds = np.abs(windows.speed_m_s[np.isfinite(windows.speed_m_s)])
     distance = 1.1 * np.quantile(np.minimum(held_out_distances(novelty.places(found), fold), 100), 0.997)
-    levels = [found[windows.label == index, LEVEL] for index in range(len(CLASSES) - 1)]
+    levels = [found[windows.label == index, LEVEL] for index in range(len(CLASSES))]
     ringing = ringing_hz(windows.twist_rad, found)
     rings = np.isfinite(ringing).sum() >= 20
     return {
@@ -60,7 +69,7 @@ def signal_limits(windows: Windows, found: Floats, fold: Ints) -> dict[str, Any]
         "speed_m_s": (0.75 * speeds.min(), 1.3 * speeds.max()) if len(speeds) else (2.0, 150.0),
         "ringing_hz": tuple(np.nanquantile(ringing, [0.02, 0.98]) * [0.96, 1.04]) if rings else ANY_RINGING_HZ,
         # Nothing is worse than C7, so it needs no floor.
-        "lowest_level": (*(level.min() - LEVEL_MARGIN if len(level) else 0.0 for level in levels), 0.0),
+        "lowest_level": (*starmap(_floor, pairwise(levels)), 0.0),
     }
 
 

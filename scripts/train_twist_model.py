@@ -1,14 +1,15 @@
-"""Makes the shipped twist model: `python -m railsense.evaluation.wheelset.shipped [MODEL]`. About four minutes."""
+"""Train the shipped twist model on simulated runs, in about four minutes: python scripts/train_twist_model.py MODEL"""
 
-import sys
 from itertools import product
 from pathlib import Path
 
+import typer
+
+from railsense.cli.common import progress
 from railsense.evaluation.wheelset.cases import UNCERTAIN
 from railsense.sim.wheelset.runs import simulate_runs
 from railsense.sim.wheelset.scenario import Encoders
 from railsense.wheelset.alarm import SPAN
-from railsense.wheelset.model import SHIPPED
 from railsense.wheelset.training.job import train
 from railsense.wheelset.windows import Windows
 
@@ -36,8 +37,12 @@ def simulate() -> Windows:
     )
 
 
-if __name__ == "__main__":
-    model = train(simulate(), "spectral", "simulated runs")
-    model = model._replace(card=model.card.model_copy(update={"simulated": True}))
-    model.save(Path(sys.argv[1]) if sys.argv[1:] else SHIPPED)
+def main(output: Path) -> None:
+    with progress("Training") as done:
+        model = train(simulate(), "spectral", "simulated runs", progress=done).marked(simulated=True)
+    model.save(output)
     print(model.card.model_dump_json(indent=1))
+
+
+if __name__ == "__main__":
+    typer.run(main)
