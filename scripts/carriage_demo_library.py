@@ -2,8 +2,16 @@
 
 import shutil
 
+import typer
+
 from railsense.carriage.library import DEMO_LIBRARY
 from railsense.sim.carriage.dataset import write_demo_library
 
-shutil.rmtree(DEMO_LIBRARY, ignore_errors=True)
-write_demo_library(DEMO_LIBRARY)
+
+def main() -> None:
+    shutil.rmtree(DEMO_LIBRARY, ignore_errors=True)
+    write_demo_library(DEMO_LIBRARY)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -35,6 +35,8 @@ def test_one_view_gives_its_mirror_and_the_scan_is_laid_onto_it(railsense, tmp_p
     assert np.corrcoef(unwarped[:, 20:-20].ravel(), wanted[:, ::-1][:, 20:-20].ravel())[0, 1] > 0.9
     assert len(cv2.imread(str(out / "001_scan_side_by_side.png"))) > 2 * len(wanted)
     assert next(csv.DictReader((out / "consist.csv").read_text().splitlines()))["type"] == "'=my_type"
+    again = railsense("carriage", "recognise", reference, "--library", library, "-o", out)
+    assert "also holds 2 pictures of an earlier train, such as 001_scan_" in again.err
 
 
 def test_bad_files_are_named_and_the_rest_go_on(railsense, wagon_library, tmp_path):
@@ -115,3 +117,10 @@ def test_a_depots_own_detector_is_trained_and_recorded(railsense, wagon_library,
     model.unlink()
     (answer,) = answers(railsense("carriage", "recognise", scan, "--library", library, "--json"))
     assert f"{answer['type']}_{answer['view']}" == scan.stem
+
+
+def test_a_picture_that_is_labelled_twice_is_not_both_learnt_and_tested(railsense, tmp_path):
+    pytest.importorskip("torch")
+    write_pictures(boxes := tmp_path / "boxes", catalogue()[:1], 160)
+    (boxes / "again.json").write_bytes((boxes / "labels.json").read_bytes())
+    assert "more than once" in railsense("carriage", "train", boxes, "-o", tmp_path / "m.onnx").err

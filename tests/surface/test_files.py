@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from railsense.sim.camera import RailCamera
+from railsense.surface.labelled import labelled_files, read_notes
 from tiny_models import BLUE, GREEN, RED, patch, write_model
 
 
@@ -102,3 +103,13 @@ def test_eval_refuses_a_class_that_the_model_lacks(railsense, model, tmp_path):
     save(tmp_path / "set/frost/a.png", patch(RED))
     status, _, err = railsense("surface", "eval", tmp_path / "set", "--model", model)
     assert status == 2 and "frost" in err and "dry, wet, oil" in err
+
+
+def test_saved_patches_keep_their_runs_their_order_and_that_they_are_simulated(railsense, model, tmp_path):
+    for name in ("b/frame10", "b/frame9", "a/frame1"):
+        save(tmp_path / f"in/wet/{name}.png", patch(RED))
+    (tmp_path / "in/dataset.json").write_text('{"version": 1, "simulated": true}')
+    railsense("surface", "classify", tmp_path / "in", "--model", model, "--save-patches", tmp_path / "out")
+    saved = [(file.run, file.path.stem) for file in labelled_files(tmp_path / "out")["dry"]]
+    assert saved == [("a", "0001-frame1"), ("b", "0002-frame9"), ("b", "0003-frame10")]
+    assert read_notes(tmp_path / "out").simulated

@@ -33,17 +33,23 @@ def write_vehicles(vehicles: Iterable[tuple[NDArray, bool]], folder: Path) -> in
     return len(rows)
 
 
-def write_inspection(wagon: Wagon, position: int, fit: Fit, library: Library, folder: Path) -> None:
+def write_inspection(wagon: Wagon, position: int, fit: Fit, library: Library, folder: Path) -> list[Path]:
     entry, scan = fit.reference.entry, read_scan(wagon.path)[0]
     reference = read_scan(library.file(entry.picture))[0] if entry.picture else None
     if reference is not None and entry.derived:
         reference = np.ascontiguousarray(reference[:, ::-1])
     unwarped, stem = unwarp(scan, fit.warp, entry, reference), f"{position:03d}_{wagon.path.stem[:200]}"
-    with atomic(folder / f"{stem}_unwarped.png") as scratch:
-        write_scan(scratch, unwarped)
+    pictures = {folder / f"{stem}_unwarped.png": unwarped}
     if reference is not None:
-        with atomic(folder / f"{stem}_side_by_side.png") as scratch:
-            write_scan(scratch, side_by_side(unwarped, reference))
+        pictures[folder / f"{stem}_side_by_side.png"] = side_by_side(unwarped, reference)
+    for path, pixels in pictures.items():
+        with atomic(path) as scratch:
+            write_scan(scratch, pixels)
+    return list(pictures)
+
+
+def inspections(folder: Path) -> set[Path]:
+    return {*folder.glob("*_unwarped.png"), *folder.glob("*_side_by_side.png")}
 
 
 def write_consist(verdicts: list[tuple[Wagon, Verdict]], path: Path) -> None:

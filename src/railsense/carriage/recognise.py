@@ -8,7 +8,7 @@ from railsense.carriage.matching.matcher import Matcher, Verdict
 from railsense.carriage.sources import Describer, Wagon
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
-from railsense.core.notice import Progress, Warn
+from railsense.core.notice import Progress, Warn, say
 from railsense.core.samples import UNKNOWN
 
 
@@ -29,6 +29,7 @@ def recognise(
         Describer(library, config),
         Matcher(library.references.values(), config.method, config.min_score),
     )
+    written: list[Path] = []
     for position, wagon in enumerate(wagons, 1):
         describer.prepare(wagon)
         verdict = Verdict(UNKNOWN, reason="refused")
@@ -36,10 +37,12 @@ def recognise(
             verdict = matcher.match(describer.describe(wagon)[0])
             tell(wagon, verdict)
             if output and verdict.fit and verdict.type != UNKNOWN and wagon.path.is_file():
-                outputs.write_inspection(wagon, position, verdict.fit, library, output)
+                written += outputs.write_inspection(wagon, position, verdict.fit, library, output)
         except InputError as error:
             refuse(str(error))
         verdicts.append((wagon, verdict._replace(fit=None)))
         done(position / len(wagons))
     if output:
         outputs.write_consist(verdicts, output / "consist.csv")
+        if earlier := outputs.inspections(output) - {*written}:
+            say(f"{output}: also holds {len(earlier)} pictures of an earlier train, such as {min(earlier).name}")

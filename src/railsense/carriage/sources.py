@@ -13,7 +13,6 @@ from railsense.carriage.landmarks import Landmarks
 from railsense.carriage.library import IMPORTED, Library
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
-from railsense.core.names import natural
 from railsense.recordings.images.pictures import picture_files
 from railsense.recordings.images.scans import read_scan
 
@@ -31,7 +30,7 @@ def wagons_in(sources: list[Path]) -> Iterator[Wagon]:
         elif not source.is_dir():
             yield Wagon(str(source), source)
         elif pictures := picture_files(source):
-            yield from (Wagon(str(path), path) for path in sorted(pictures, key=natural))
+            yield from (Wagon(str(path), path) for path in pictures)
         else:
             raise InputError(f"{source}: holds no pictures")
 

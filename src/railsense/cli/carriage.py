@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from railsense.cli.common import ConfigOption, FolderOption, JsonOption, configure, new_app, progress, say
+from railsense.cli.common import (
+    ConfigOption,
+    FolderOption,
+    JsonOption,
+    TrainingSeedOption,
+    configure,
+    new_app,
+    progress,
+    say,
+)
 from railsense.core.errors import InputError
 from railsense.recordings.guards import keep_apart, keep_input
 
@@ -55,7 +64,8 @@ def scan(
     refuse = _Refusals()
     with progress("Scanning") as done:
         count = write_vehicles(scan_pass(source, _settings(config, lines=lines, sky=sky), refuse, done), output)
-    say(f"wrote {count} vehicle{'s' * (count != 1)} to {output}")
+    say(f"wrote {count} vehicle{'s' * (count != 1)}")
+    print(output.resolve())
     return refuse.status
 
 
@@ -64,6 +74,7 @@ def train(
     source: Annotated[Path, typer.Argument(help="A COCO file, or a COCO or YOLO folder.", metavar="LABELLED")],
     output: Annotated[Path, typer.Option("-o", "--output", help="The ONNX file to write.", metavar="MODEL")],
     steps: Annotated[int, typer.Option(help="Of eight crops each.", min=1, max=10**6)] = 400,
+    seed: TrainingSeedOption = 0,
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
@@ -75,7 +86,7 @@ def train(
     with needs_train_extra():
         from railsense.carriage.training.run import train as run
     with progress("Training") as done:
-        scores = {"model": str(output), **run(source, output, settings, steps, say, done)}
+        scores = {"model": str(output), **run(source, output, settings, steps, seed, say, done)}
     print(json.dumps(scores) if as_json else "\n".join(f"{name}: {value}" for name, value in scores.items()))
 
 
@@ -96,7 +107,8 @@ def enrol(
     with progress("Enrolling") as done:
         added = run(wagons, output, settings, refuse, say, name, done)
     if added:
-        say(f"enrolled {len(added)} view{'s' * (len(added) != 1)} in {output}")
+        say(f"enrolled {len(added)} view{'s' * (len(added) != 1)}")
+        print(output.resolve())
     return refuse.status
 
 
@@ -154,4 +166,5 @@ def render(
     configure(config)
     with progress("Drawing") as done:
         write_pictures(output, catalogue()[:types], height, distortion, seed, done=done)
-    say(f"wrote {types} simulated wagon type{'s' * (types != 1)} to {output}")
+    say(f"wrote {types} simulated wagon type{'s' * (types != 1)}")
+    print(output.resolve())

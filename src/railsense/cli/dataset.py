@@ -24,4 +24,5 @@ def render(
     with progress("Rendering") as advance:
         seeds = range(seed, seed + runs)
         written = render_dataset(output, seeds, pictures, whole_frames=frames, jobs=jobs, progress=advance)
-    say(f"wrote {written} simulated pictures to {output}")
+    say(f"wrote {written} simulated pictures")
+    print(output.resolve())

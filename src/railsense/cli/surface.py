@@ -37,7 +37,7 @@ def classify(
 
     sources = find_sources(paths, patches=patches)
     settings, judge = _open(config, model)
-    saved = PatchFolder(save_patches, judge.card) if save_patches else None
+    saved = PatchFolder(save_patches, judge.card, sources) if save_patches else None
     failures = 0
     with progress("Classifying") as advance:
         for done, source in enumerate(sources):
@@ -45,7 +45,7 @@ def classify(
                 for result in classify_file(source, judge, settings):
                     _print_result(source.path, result, judge, as_json)
                     if saved:
-                        saved.add(source.path, result)
+                        saved.add(source, result)
                     advance((done + result.share_done) / len(sources))
             except InputError as error:
                 failures += 1

@@ -29,7 +29,7 @@ class TensorRT:
             except ImportError as error:
                 causes.append(str(error))
         else:
-            raise InputError(f"surface.backend: TensorRT is missing ({'; '.join(causes)}); {INSTALL}")
+            raise InputError(f"backend tensorrt: TensorRT is missing ({'; '.join(causes)}); {INSTALL}")
         self.version = f"{name} {self.api.__version__}"
         self.logger = _logger(self.api)
 

@@ -68,7 +68,7 @@ def _gpu_name() -> str:
     try:
         properties = _checked(cuda.cudaGetDeviceProperties(_checked(cuda.cudaGetDevice())))
     except RuntimeError as error:
-        raise InputError(f"surface.backend: TensorRT finds no usable NVIDIA GPU ({error})") from None
+        raise InputError(f"backend tensorrt: TensorRT finds no usable NVIDIA GPU ({error})") from None
     return f"{properties.name.decode()} (compute capability {properties.major}.{properties.minor})"
 
 

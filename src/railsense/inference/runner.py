@@ -43,4 +43,4 @@ def open_runner(model: ModelFile, backend: Backend, engine_cache: Path) -> Runne
 
         return TensorRTRunner(model, engine_cache)
     except ModuleNotFoundError as error:
-        raise InputError(f"surface.backend: TensorRT needs the missing module {error.name}; {INSTALL}") from None
+        raise InputError(f"backend tensorrt: TensorRT needs the missing module {error.name}; {INSTALL}") from None

@@ -13,7 +13,7 @@ from railsense.recordings.images.pictures import picture_files, read_picture, wr
 from railsense.recordings.images.video import VideoReader, is_video
 from railsense.surface.card import ModelCard
 from railsense.surface.ingest import CameraIngest
-from railsense.surface.labelled import NOTES_FILE, DatasetNotes, labelled_files, read_notes, view_of
+from railsense.surface.labelled import NOTES_FILE, DatasetNotes, labelled_files, read_notes, run_of, view_of
 from railsense.surface.model import SurfaceModel, Verdict, no_verdict
 from railsense.surface.scores import Judged, Scores
 from railsense.surface.smoothing import Smoother
@@ -22,6 +22,8 @@ from railsense.surface.smoothing import Smoother
 class Source(NamedTuple):
     path: Path
     is_patch: bool
+    run: str = ""  # of a picture in a labelled folder
+    simulated: bool = False
 
 
 class Classified(NamedTuple):
@@ -35,20 +37,23 @@ class Classified(NamedTuple):
 class PatchFolder:
     """Saves what a model saw as DIR/<label>/, ready to be corrected and trained on. A video is one run."""
 
-    def __init__(self, folder: Path, card: ModelCard) -> None:
+    def __init__(self, folder: Path, card: ModelCard, sources: Sequence[Source]) -> None:
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise InputError(f"{folder}: already exists; choose another name for the patches")
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / NOTES_FILE).write_text(DatasetNotes(patches=not card.preprocessing.whole_frame).model_dump_json())
+        notes = DatasetNotes(
+            patches=not card.preprocessing.whole_frame, simulated=any(one.simulated for one in sources)
+        )
+        (folder / NOTES_FILE).write_text(notes.model_dump_json())
         self._folder = folder
         self._names: dict[Path, str] = {}
 
-    def add(self, source: Path, result: Classified) -> None:
+    def add(self, source: Source, result: Classified) -> None:
         if not result.patch.size:
             return
         # The number keeps equal names from different folders apart.
-        name = self._names.setdefault(source, f"{len(self._names) + 1:04}-{source.stem}")
-        file = f"{name}.png" if result.frame is None else f"{name}/{result.frame:06}.png"
+        name = self._names.setdefault(source.path, f"{len(self._names) + 1:04}-{source.path.stem}")
+        file = Path(source.run, f"{name}.png") if result.frame is None else Path(name, f"{result.frame:06}.png")
         with atomic(self._folder / result.verdict.label / file) as scratch:
             write_png(scratch, result.patch)
 
@@ -62,8 +67,8 @@ def find_sources(paths: Sequence[Path], *, patches: bool) -> list[Source]:
         files = [*picture_files(path), *picture_files(path, is_video)] if path.is_dir() else [path]
         if not files:
             raise InputError(f"{path}: holds no pictures or videos")
-        are_patches = patches or read_notes(path).patches
-        sources += [Source(file, are_patches) for file in files]
+        notes = read_notes(path)
+        sources += [Source(file, patches or notes.patches, run_of(file, path), notes.simulated) for file in files]
     return sources
 
 

@@ -14,6 +14,7 @@ from railsense.surface.card import Adhesion
 from railsense.surface.ingest import PATCH_COLUMNS, PATCH_ROWS, extract_patch
 
 NOTES_FILE = "dataset.json"
+CHECKPOINTS = ".checkpoints"  # ends the name of a folder that an interrupted training leaves beside its model
 MIN_PICTURES = 5  # that training needs of a class: one for each fifth of the split
 
 
@@ -44,16 +45,20 @@ def read_notes(folder: Path) -> DatasetNotes:
     return validate(DatasetNotes, values, path)
 
 
+def run_of(picture: Path, folder: Path) -> str:
+    parts = picture.relative_to(folder).parts
+    return parts[1] if len(parts) > 2 else ""
+
+
 def labelled_files(folder: Path) -> dict[str, list[LabelledFile]]:
     """Each class's pictures, in order of name. A class may be empty."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     classes = {}
     for child in sorted(folder.iterdir()):
-        if child.is_dir() and not child.name.startswith((".", "__")):
+        if child.is_dir() and not child.name.startswith((".", "__")) and child.suffix != CHECKPOINTS:
             classes[child.name] = [
-                LabelledFile(path, child.name, "" if path.parent == child else path.relative_to(child).parts[0])
-                for path in picture_files(child)
+                LabelledFile(path, child.name, run_of(path, folder)) for path in picture_files(child)
             ]
     if not classes:
         raise InputError(f"{folder}: expected a folder for each class, such as {folder / 'dry'}")

@@ -138,3 +138,12 @@ def test_ablate_compares_each_variant_with_its_baseline(railsense, colours, monk
     first, second = map(json.loads, out.splitlines())
     assert second["pictures"] == 12 and second["gain"] == pytest.approx(second["accuracy"] - first["accuracy"])
     assert second["gain_95"][0] <= second["gain"] <= second["gain_95"][1]
+
+
+def test_a_model_may_go_beside_the_classes_but_not_among_them(colours):
+    settings = make_settings("distil", **{**SMALL, "epochs": 1}, teacher="none")
+    (colours / "m.onnx.checkpoints").mkdir()
+    assert len(train(colours, colours / "m.onnx", settings).card.classes) == 2
+    with pytest.raises(InputError, match="is inside"):
+        train(colours, colours / "models/m.onnx", settings)
+    assert not (colours / "models").exists()

@@ -16,7 +16,6 @@ from railsense.carriage.scanning.mosaic import Mosaic
 from railsense.carriage.scanning.stops import steady
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
-from railsense.core.names import natural
 from railsense.core.notice import Progress, Warn
 from railsense.recordings.images.pictures import is_picture, picture_files
 from railsense.recordings.images.scans import MAX_TRAIN_PIXELS, read_scan
@@ -127,7 +126,7 @@ def _read(path: Path) -> NDArray:
 
 
 def _readable(folder: Path, warn: Warn, done: Progress) -> Iterator[tuple[Path, NDArray]]:
-    paths = sorted(picture_files(folder), key=natural)
+    paths = picture_files(folder)
     for number, path in enumerate(paths):
         done(number / len(paths))
         try:

@@ -1,5 +1,6 @@
 """`railsense carriage train`: the shipped detector, tuned to a depot's own boxes."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from railsense.carriage.training.network import Network
 from railsense.core.config.carriage import CarriageConfig
 from railsense.core.errors import InputError
 from railsense.core.notice import Progress, Warn
+from railsense.recordings.guards import keep_input
 from railsense.recordings.images.scans import read_scan
 
 HEIGHTS_PX = (160, 512)  # the least and the most that the network sees
@@ -28,6 +30,7 @@ def train(
     output: Path,
     config: CarriageConfig,
     steps: int,
+    seed: int,
     warn: Warn,
     done: Progress,
 ) -> dict[str, float | int]:
@@ -35,15 +38,19 @@ def train(
     labelled, classes = read_labels(source)
     if not 0 < len(classes) <= MAX_CLASSES or not any(len(one.boxes) for one in labelled):
         raise InputError(f"{source}: needs boxes of 1 to {MAX_CLASSES} classes")
-    if output.is_dir() or output.resolve() in {source.resolve(), *(one.path.resolve() for one in labelled)}:
-        raise InputError(f"{output}: is a folder or an input; name the model's file, such as depot.onnx")
+    if output.is_dir():
+        raise InputError(f"{output}: is a folder; name the model's file, such as depot.onnx")
+    keep_input([source, *(one.path for one in labelled)], output)
+    ((picture, times),) = Counter(one.path.resolve() for one in labelled).most_common(1)
+    if times > 1:
+        raise InputError(f"{source}: labels {picture} more than once; name one COCO file, with each picture once")
     examples = _examples(labelled, warn)
     if not any(len(example.boxes) for example in examples):
         raise InputError(f"{source}: none of the labelled pictures could be read")
     learnt = len(examples) - len(examples) // HELD_OUT
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     torch.set_num_threads(config.threads)
-    rng, network = np.random.default_rng(0), Network(len(classes), general=False)
+    rng, network = np.random.default_rng(seed), Network(len(classes), general=False)
     network.load_onnx(SHIPPED)
     fit(network, lambda: random_crop(examples[rng.integers(learnt)], CROP_PX, len(classes), rng), steps, 1e-3, done)
     provenance = f"the shipped detector, tuned on {learnt} pictures for {steps} steps"

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from railsense.core.errors import InputError
+from railsense.core.names import natural
 from railsense.core.samples import Pixels
 
 MAX_PIXELS = 120_000_000
@@ -23,14 +24,15 @@ def is_picture(path: Path) -> bool:
 
 
 def picture_files(folder: Path, wanted: Callable[[Path], bool] = is_picture) -> list[Path]:
-    """The pictures, or other wanted files, in a folder and below it: sorted, without hidden files and folders."""
+    """The pictures, or other wanted files, in a folder and below it, in natural order, but for hidden ones."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    return sorted(
+    files = (
         path
         for path in folder.rglob("*")
         if wanted(path) and path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
     )
+    return sorted(files, key=lambda path: (natural(path).split("/"), path))
 
 
 def read_picture(path: Path) -> Pixels:

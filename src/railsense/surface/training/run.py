@@ -12,7 +12,9 @@ from railsense.core.errors import InputError
 from railsense.core.files import atomic
 from railsense.core.notice import Warn
 from railsense.core.samples import UNKNOWN
+from railsense.recordings.guards import keep_apart
 from railsense.surface.card import ModelCard
+from railsense.surface.labelled import CHECKPOINTS
 from railsense.surface.model import SurfaceModel
 from railsense.surface.scores import Judged, Scores
 from railsense.surface.training.fitting.job import Bar, Job, no_bar, reseed, start_job
@@ -28,7 +30,9 @@ def train(
     folder: Path, output: Path, settings: Settings, config: Config | None = None, warn: Warn = print, bar: Bar = no_bar
 ) -> Trained:
     """Write a model to `output`. An interrupted run leaves checkpoints beside it, and the same call resumes."""
-    checkpoints = output.with_name(f"{output.name}.checkpoints")
+    checkpoints = output.with_name(output.name + CHECKPOINTS)
+    if output.parent.resolve() != folder.resolve():  # a new folder in there would be taken for a class
+        keep_apart([folder], output)
     with atomic(output) as scratch:
         with bar("Reading pictures") as progress:
             dataset = load_dataset(folder, settings, (config or Config()).camera, warn, progress)
