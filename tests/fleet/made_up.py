@@ -61,6 +61,7 @@ class Fleet:
             start_ns=round(start_s * NS),
             metres=CELL_M * len(points),
             placed_m=CELL_M * cells["latitude"].count(),
+            evidence_m=CELL_M * cells["mu_max"].count(),
             position_error_m=cells["position_error_m"].mean() or 0.0,
         )
         self.results.append(Replayed.pack(facts, cells, [], []))

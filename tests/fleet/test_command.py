@@ -220,3 +220,35 @@ def test_grease_surveys_are_a_second_layer(railsense, call, logs, tmp_path):
     features = json.loads((tmp_path / "out" / "grease.geojson").read_text())["features"]
     assert {each["properties"]["survey"].split()[0] for each in features} == {"cart", "surveyed"}
     assert "grease: surveyed" in (tmp_path / "out" / "report.html").read_text() and len(call.hotspots) == 1
+
+
+def test_a_logger_may_use_one_name_every_day(call, logs, tmp_path):
+    for log in sorted(logs.iterdir()):
+        call(source=shutil.copy(log, tmp_path / "today.csv"))
+    assert call.hotspots[0]["runs"] == "3"
+
+
+def test_a_users_own_table_stays_and_nothing_usable_makes_no_map(railsense, cluster, logs, tmp_path):
+    (mine := tmp_path / "vehicles.csv").write_text("mine")
+    assert "vehicles.csv: not a fleet's result" in railsense("fleet", logs, "-o", tmp_path).err
+    assert mine.read_text() == "mine"
+    assert railsense("fleet", mine, "-o", tmp_path / "out").status == 2
+    assert not (tmp_path / "out/map.json").exists()
+
+
+def test_a_survey_counts_once_keeps_its_notes_and_follows_its_list(railsense, call, tmp_path):
+    assert railsense("grease", "example", "-o", tmp_path / "cart").status == 0
+    (folder := tmp_path / "surveys").mkdir()
+    log = pl.read_csv(tmp_path / "cart/log.csv", infer_schema_length=None)
+    log.with_columns(pl.col("time_s") % 1e6 + 1.7e9, left_intensity_v=0.0).write_csv(folder / "log.csv")
+    (config := tmp_path / "c.yaml").write_text(f"grease: {{applicators: {tmp_path / 'cart/applicators.csv'}}}")
+    call("--config", config, source=folder)
+    assert "left_intensity_v is dead" in call.outcome.err
+    with (tmp_path / "cart/applicators.csv").open("a") as listed:
+        listed.write("\n")
+    assert call("--config", config, source=folder) == {"log.csv": "new"}
+    assert railsense("grease", "survey", folder / "log.csv", "-o", folder / "spring").status == 0
+    call("--config", config, source=folder)
+    assert "spring: left_intensity_v is dead" in call.outcome.err
+    features = json.loads((tmp_path / "out/grease.geojson").read_text())["features"]
+    assert {each["properties"]["survey"].split()[0] for each in features} == {"spring"}

@@ -243,3 +243,9 @@ def test_a_run_that_ends_while_its_fixes_drift_makes_no_second_hotspot(fleet, pa
     fleet.run(points, ((0, patch_m), 120, OIL), errors=errors)
     rows = fleet.hotspots()
     assert len(rows) == expected and any(is_at(row, (0, 2400)) for row in rows)
+
+
+def test_a_run_without_evidence_does_not_age_the_others(fleet):
+    fleet.run(NORTH, PATCH, day=0)
+    fleet.run(NORTH, rail=NOTHING, day=40)
+    assert len(fleet.hotspots(max_age_days=30)) == 1

@@ -322,3 +322,11 @@ def test_a_thin_film_that_one_survey_takes_for_bare_rail_is_no_change(cart, surv
 
     before = survey(cart(), spoil=film, name="before")
     assert not survey(cart(), "--previous", before.folder, spoil=film, model=None).table("changes")
+
+
+@pytest.mark.parametrize("name", ["curves.csv", "changes.csv"])
+def test_a_users_table_with_the_name_of_ours_stays(cart, survey, railsense, tmp_path, name):
+    survey(cart(seconds=10))
+    (tmp_path / name).write_text("mine")
+    assert railsense("grease", "survey", tmp_path / "out.csv", "-o", tmp_path).status == 2
+    assert (tmp_path / name).read_text() == "mine"

@@ -100,7 +100,7 @@ def survey(
     config: ConfigOption = None,
 ) -> None:
     """Grade both rails along the track; list dry stretches and broken applicators; write a report."""
-    from railsense.grease.folder import FILES, keep_applicator_list
+    from railsense.grease.folder import FILES, keep_own_tables
     from railsense.pipeline.grease_survey import survey_recording, write_survey
     from railsense.recordings.grease_tables import parse_chainage
 
@@ -118,9 +118,9 @@ def survey(
             raise InputError(f"--start-chainage {error}") from None
     inputs = [Path(each) for each in (source, previous, settings.grease.model, settings.grease.applicators) if each]
     keep_input(inputs, *(output / name for name in FILES))
-    if output.resolve() in map(Path.resolve, inputs):
+    if output.resolve() in map(Path.resolve, inputs):  # a bag's folder
         raise InputError(f"{output}: writing the results here would overwrite the input")
-    keep_applicator_list(output)
+    keep_own_tables(output)
     with progress("Surveying") as advance:
         turns_s = [time_ns("--turned-at", text) / 1e9 for text in turned_at or ()]
         result = survey_recording(source, settings, previous, turns_s, advance)

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from railsense.core.config import Config, FleetConfig
 from railsense.core.notice import Progress, Warn, say
@@ -13,11 +13,12 @@ from railsense.fleet.mapping.merging import TrackMap
 from railsense.fleet.mapping.passes import Passes
 from railsense.fleet.mapping.stretches import find_stretches
 from railsense.fleet.outputs import quality, tables
+from railsense.fleet.outputs.grease import grease_features
 from railsense.fleet.outputs.page import write_report
 from railsense.fleet.replaying.batch import Outcome, update
 from railsense.fleet.replaying.cluster import Cluster
 from railsense.fleet.replaying.sources import TABLES, find_recordings
-from railsense.fleet.store import GREASE, Store, StoredRun
+from railsense.fleet.store import Store
 from railsense.recordings.geojson import write_geojson
 from railsense.recordings.guards import keep_input
 from railsense.recordings.layout import REPORT
@@ -52,9 +53,9 @@ def run_fleet(
         if only_named:
             repeated = {each.run for each in outcomes if each.status == "duplicate"}
             outcomes = [each for each in outcomes if each.status != "earlier" or each.run in repeated]
-            if all(each.status == "failed" for each in outcomes):  # an empty map must not replace the one in use
-                _write_runs(folder, outcomes, config.fleet)
-                return Summary(outcomes, 0, folder / REPORT)
+        if all(each.status == "failed" for each in outcomes):  # an empty map must not replace the one in use
+            _write_runs(folder, outcomes, config.fleet)
+            return Summary(outcomes, 0, folder / REPORT)
         with bar("Merging") as progress:
             return Summary(outcomes, write_map(folder, outcomes, config.fleet, progress), folder / REPORT)
 
@@ -73,7 +74,7 @@ def write_map(
         tables.write_history(folder / "history.csv", hotspots, track, passes, names)
         vehicles = quality.vehicle_rows(outcomes, track, passes, pattern)
     recordings = _write_runs(folder, outcomes, config)
-    grease = [each for run in counted if run.facts.survey for each in _grease(run)]
+    grease = grease_features(counted)
     tables.write_hotspots(folder, hotspots, track)
     tables.write_track(folder / "track.csv", track)
     write_rows(folder / "vehicles.csv", quality.VehicleRow._fields, vehicles)
@@ -86,8 +87,3 @@ def _write_runs(folder: Path, outcomes: Sequence[Outcome], config: FleetConfig) 
     rows = [quality.run_row(outcome, config.vehicle_pattern) for outcome in outcomes]
     write_rows(folder / "runs.csv", quality.RunRow._fields, rows)
     return rows
-
-
-def _grease(run: StoredRun) -> list[dict[str, Any]]:
-    survey = f"{Path(run.facts.source).name} {quality.iso(run.facts.date_s)[:10]}".strip()
-    return [each | {"properties": each["properties"] | {"survey": survey}} for each in run.attached(GREASE)]

@@ -23,7 +23,7 @@ from railsense.core.errors import InputError
 from railsense.core.files import SCRATCH_PREFIX, atomic
 from railsense.core.notice import Warn
 from railsense.core.samples import NS
-from railsense.fleet.replaying.sources import LEDGER
+from railsense.fleet.replaying.sources import LEDGER, TABLES
 
 FACTS, SIGNATURE, GREASE = "railsense", "railsense.signature", "railsense.grease"  # keys of the Parquet metadata
 DAY_S, YEAR_2000_S = 86_400, 946_684_800
@@ -90,6 +90,11 @@ class Store:
         self.ledger = Ledger()
 
     def __enter__(self) -> Self:
+        if not (self.folder / LEDGER).exists() and not any(self.folder.glob("runs/*.parquet")):
+            for path in filter(Path.exists, (self.folder / name for name in TABLES)):
+                raise InputError(
+                    f"{path}: not a fleet's result, and would be overwritten; move it or choose another -o"
+                )
         (self.folder / "runs").mkdir(parents=True, exist_ok=True)
         self._lock = os.open(self.folder, os.O_RDONLY)
         try:

@@ -33,15 +33,13 @@ MAP_EVERY = 4  # nodes of the centre line
 MAX_STORED_BYTES = 100_000_000
 
 
-def keep_applicator_list(folder: Path) -> None:
-    """A user's list often has the name of our table."""
-    if (path := folder / "applicators.csv").is_file():
-        ours = ",".join(COLUMNS["applicators"]).encode()
-        with path.open("rb") as file:
-            if file.read(len(ours)) != ours:
-                raise InputError(
-                    f"{path}: not a survey's result, and would be overwritten; move it or choose another -o"
-                )
+def keep_own_tables(folder: Path) -> None:
+    """A user's list of applicators or of curves often has the name of our table."""
+    for name, columns in COLUMNS.items():
+        if (path := folder / f"{name}.csv").is_file():
+            with path.open("rb") as file:
+                if file.read(len(ours := ",".join(columns).encode())) != ours:
+                    raise InputError(f"{path}: not a survey's result, and would be lost; move it or choose another -o")
 
 
 def write_files(survey: Survey, tables: Mapping[str, Sequence[Record]], folder: Path) -> None:
@@ -81,10 +79,14 @@ def _opened(folder: Path) -> Iterator[dict[str, Any]]:
         raise InputError(f"{folder}: the survey is damaged ({cause}); run it again") from None
 
 
-def read_layer(folder: Path) -> tuple[int, list[dict[str, Any]]]:
-    """When the survey began, and its GeoJSON features."""
+def read_layer(folder: Path) -> tuple[int, list[str], list[dict[str, Any]]]:
+    """When the survey began, its notes, and its GeoJSON features."""
     with _opened(folder) as facts:
-        return int(facts.get("start_ns", 0)), read_features(folder / SURVEY_LAYER)
+        return (
+            int(facts.get("start_ns", 0)),
+            list(map(str, facts.get("notes", ()))),
+            read_features(folder / SURVEY_LAYER),
+        )
 
 
 def read_earlier(folder: Path) -> Earlier:

@@ -48,9 +48,11 @@ class Passes:
     def __init__(self, runs: Sequence[StoredRun], config: FleetConfig, spool: IO[bytes], progress: Progress) -> None:
         self.network, self._spool = Network(), spool
         self._legs: list[tuple[StoredRun, float, tuple[int, ...]]] = []
-        newest_s = max((run.facts.date_s or 0 for run in runs), default=0)
+        newest_s = max(
+            (run.facts.date_s or 0 for run in runs if run.facts.placed_m and run.facts.evidence_m), default=0
+        )
         for number, run in enumerate(sorted(runs, key=_drawing_order), 1):
-            age_days = (newest_s - (run.facts.date_s or newest_s)) / DAY_S
+            age_days = max(newest_s - (run.facts.date_s or newest_s), 0) / DAY_S
             if run.facts.placed_m and age_days <= (config.max_age_days or age_days):
                 for _, cells in run.cells().group_by("leg", maintain_order=True):
                     rows = self._placed({column.name: column.to_numpy().astype(float) for column in cells}, config)

@@ -128,4 +128,5 @@ def _outcomes(
             original = owners.get(run.facts.digest, run.facts.source)
             outcomes.append(Outcome(source, "duplicate", f"the same run as {original}", run))
     others = [run for digest, run in store.runs.items() if digest not in owners]
-    return outcomes + sorted(Outcome(run.facts.source, "earlier", run.facts.notes, run) for run in others)
+    others.sort(key=lambda run: (run.facts.source, run.facts.start_ns, run.facts.digest))
+    return outcomes + [Outcome(run.facts.source, "earlier", run.facts.notes, run) for run in others]

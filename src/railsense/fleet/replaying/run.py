@@ -16,7 +16,7 @@ from railsense.fleet.replaying.placing import CELL_M
 from railsense.fleet.replaying.signature import Signature
 from railsense.fleet.store import Replayed, RunFacts
 from railsense.messages import topics
-from railsense.pipeline.replay import CAMERA_AND_AXLES, replay
+from railsense.pipeline.replay import CAMERA_AND_AXLES, open_bag, replay
 from railsense.recordings.layout import is_bag, is_survey
 from railsense.recordings.tables.columns import Columns
 
@@ -33,9 +33,10 @@ def replay_config(config: Config) -> Config:
 
 def settings_digest(config: Config) -> str:
     """Of all that a run's results depend on besides its recording."""
-    models = [sources.digest(Path(name)) for name in (config.surface.model, config.grease.model) if name]
+    files = (config.surface.model, config.grease.model, config.grease.applicators)
+    contents = [sources.digest(Path(name)) for name in files if name]
     used = config.model_dump(include={"vehicle", "camera", "surface", "observer", "adhesion", "grease"})
-    return sources.text_digest(json.dumps([version("railsense"), used, config.topics, config.columns, models]))
+    return sources.text_digest(json.dumps([version("railsense"), used, config.topics, config.columns, contents]))
 
 
 def replay_run(job: Job, config: Config, settings: str) -> Replayed:
@@ -97,9 +98,7 @@ def _contents(path: Path, config: Config) -> tuple[str, bool, bool]:
         with suppress(InputError):
             counter = Columns(path, {"tach_pulses": {}}, config.columns).find("tach_pulses")
         return "", not counter, bool(counter)
-    from railsense.recordings.bags import BagReader  # a log needs none of rosbags' start-up time
-
-    with BagReader(path, config.topics, lambda _: None) as bag:
+    with open_bag(path, config) as bag:
         has_grease = bag.has(topics.READINGS)
         name = bag.find(topics.AXLES, by_type=False) or ""
         namespace = name.removesuffix(topics.AXLES.name).strip("/") if not bag.is_mapped(topics.AXLES) else ""
