@@ -71,6 +71,7 @@ def test_an_old_dependency_is_an_error(railsense, monkeypatch):
         ("FASTRTPS_DEFAULT_PROFILES_FILE", "", "no DDS profile with room for a 1080p frame"),
         ("FASTRTPS_DEFAULT_PROFILES_FILE", "gone.xml", "gone.xml cannot be read"),
         ("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET", "reaches the network"),
+        ("RAILSENSE_DISCOVERY_RANGE", "SUBNET", "reaches the network"),
         ("RMW_IMPLEMENTATION", "rmw_cyclonedds_cpp", "ignores it"),
         ("AMENT_PREFIX_PATH", "", "railsense_msgs is not in this shell"),
     ],

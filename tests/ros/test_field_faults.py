@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from live import ROOT, Drivers, assert_ends_cleanly, assert_onboard_is_up, stamp_ns, watch
+from railsense.core.errors import InputError
 
 # isort: split
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -119,7 +120,7 @@ def test_overload_drops_frames_and_never_axle_samples(start):
     assert_ends_cleanly(process, signal.SIGINT)
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_leaves_the_recording_readable(start, tmp_path, how):
     process = onboard(start, "/ended", "--record", tmp_path / "bag")
     with watch("/ended") as watcher:
@@ -227,6 +228,12 @@ def test_only_the_users_own_word_opens_the_stack(monkeypatch, given, reach, prof
     monkeypatch.setattr(os, "environ", dict(given))
     confine()
     assert (os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"], Path(os.environ[PROFILE]).name) == (reach, profile)
+
+
+def test_a_mistyped_range_does_not_open_the_stack(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"RAILSENSE_DISCOVERY_RANGE": "localhost"})
+    with pytest.raises(InputError, match="did you mean LOCALHOST"):
+        confine()
 
 
 def test_only_a_dead_nodes_shared_memory_is_freed(tmp_path):

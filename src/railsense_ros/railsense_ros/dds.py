@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from railsense.core.files import package_path
+from railsense.operation.discovery import OPEN, discovery_range
 
 PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 ORPHAN_AGE_S = 10  # a new lock file may not have been locked yet
@@ -14,12 +15,11 @@ ORPHAN_AGE_S = 10  # a new lock file may not have been locked yet
 
 def confine() -> None:
     """Call before rclpy starts. A profile of the user's own stays; ours is swapped to suit the range."""
-    # Not ROS_AUTOMATIC_DISCOVERY_RANGE itself: ROS 2's own setup script sets that to SUBNET.
-    reach = os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = os.environ.get("RAILSENSE_DISCOVERY_RANGE") or "LOCALHOST"
+    reach = os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = discovery_range()
     closed, opened = (package_path("config", name) for name in ("fastdds.xml", "fastdds-network.xml"))
     given = Path(os.environ.get(PROFILE) or closed)
     if not given.is_file() or given.read_bytes() in (closed.read_bytes(), opened.read_bytes()):
-        os.environ[PROFILE] = str(closed if reach in ("LOCALHOST", "OFF") else opened)
+        os.environ[PROFILE] = str(opened if reach in OPEN else closed)
 
 
 def free_orphaned_memory(folder: Path = Path("/dev/shm")) -> None:

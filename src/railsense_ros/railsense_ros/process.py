@@ -44,7 +44,8 @@ _BAD_ARGUMENTS = (rclpy_implementation.RCLError, rclpy_implementation.UnknownROS
 
 def spin(names: Sequence[str], ros_arguments: Sequence[str], record: Path | None = None) -> None:
     stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    hang_up = () if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else (signal.SIGHUP,)  # nohup ignores it
+    for number in (signal.SIGINT, signal.SIGTERM, *hang_up):
         signal.signal(number, lambda *_: stop.set())
     makers = [NODES[name] for name in names]
     if record:

@@ -11,7 +11,9 @@ from xml.etree import ElementTree
 
 from packaging.requirements import Requirement
 
+from railsense.core.errors import InputError
 from railsense.core.files import package_path
+from railsense.operation import discovery
 from railsense.operation.doctor.check import Check
 
 OPENCV_WHEELS = ("opencv-python-headless", "opencv-python", "opencv-contrib-python-headless", "opencv-contrib-python")
@@ -55,12 +57,22 @@ def check_ros() -> Iterator[Check]:
         return
     yield _messages()
     yield from _dds_profile()
-    reach = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")
-    if reach in ("LOCALHOST", "OFF"):
-        yield Check("ok", "ROS 2 discovery stays on this computer")
-    else:
-        text = f"ROS 2 discovery reaches the network ({reach}): anyone on it can read the topics and feed the inputs"
-        yield Check("warning", text, "unless that is meant, export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST")
+    yield _discovery()
+
+
+def _discovery() -> Check:
+    try:
+        ours = discovery.discovery_range()
+    except InputError as error:
+        return Check("error", str(error), f"unset {discovery.VARIABLE} to stay on this computer")
+    theirs = "ROS_AUTOMATIC_DISCOVERY_RANGE"  # which drivers started from this shell follow
+    for variable, reach in ((discovery.VARIABLE, ours), (theirs, os.environ.get(theirs, "SUBNET"))):
+        if reach not in discovery.CLOSED:
+            text = (
+                f"ROS 2 discovery reaches the network ({reach}): anyone on it can read the topics and feed the inputs"
+            )
+            return Check("warning", text, f"unless that is meant, export {variable}=LOCALHOST")
+    return Check("ok", "ROS 2 discovery stays on this computer")
 
 
 def _messages() -> Check:
