@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from railsense.core.config import Config, load_config
@@ -49,3 +51,13 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
         scratch.write_text("half")
         raise RuntimeError
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "old")]
+
+
+def test_a_link_is_written_through_and_a_pipe_is_refused(tmp_path):
+    (link := tmp_path / "link").symlink_to("target")
+    with atomic(link) as scratch:
+        scratch.write_text("new")
+    assert link.is_symlink() and (tmp_path / "target").read_text() == "new"
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(InputError, match="device or a pipe"), atomic(pipe):
+        pass

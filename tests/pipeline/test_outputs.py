@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 from drivers import write_bag
 from railsense.core.config import Config
 from railsense.core.errors import InputError
-from railsense.core.samples import CompressedFrame, Frame
+from railsense.core.samples import AxleSample, CompressedFrame, Frame
 from railsense.core.samples.carriage import ScanStrip
 from railsense.messages import topics
 from railsense.pipeline.replay import find_inputs
@@ -115,3 +116,45 @@ def test_a_bag_ten_times_as_long_takes_the_same_memory(tmp_path):
         ]
         peaks_kb.append(int(subprocess.run(command, capture_output=True, check=True).stdout.split()[-1]))
     assert peaks_kb[1] < 1.1 * peaks_kb[0]
+
+
+def test_a_result_bag_says_that_it_is_a_simulated_replay_and_keeps_its_axles_names(railsense, tmp_path):
+    railsense("replay", BAGS / "braking/bag", "-o", tmp_path / "a")
+    railsense("report", tmp_path / "a/results_bag", "-o", tmp_path / "b")
+    heading = (tmp_path / "b/report.html").read_text().partition("<h1")[2].partition("</h1>")[0]
+    assert "Replayed run" in heading and "simulated" in heading
+    rows = [f"{step / 100},{name},24,15,2e4" for step in range(50) for name in ("front", "rear")]
+    (log := tmp_path / "log.csv").write_text(
+        "\n".join(["time_s,axle,wheel_speed_rad_s,vehicle_speed_m_s,axle_torque_nm", *rows])
+    )
+    railsense("replay", log, "-o", tmp_path / "c")
+    railsense("report", tmp_path / "c/results_bag", "-o", tmp_path / "d")
+    assert {row["axle"] for row in read_csv(tmp_path / "d/adhesion.csv")} == {"front", "rear"}
+
+
+def test_another_runs_results_are_named_and_a_surveys_are_kept(railsense, tmp_path):
+    railsense("replay", BAGS / "wheelset/bag", "-o", tmp_path / "a")
+    second = railsense("replay", BAGS / "survey/bag", "-o", tmp_path / "a", "--no-bag")
+    assert "not of this run: wheelset.csv, results_bag" in second.err
+    assert railsense("grease", "survey", BAGS / "survey/bag", "-o", tmp_path / "b").status == 0
+    assert "holds a grease survey" in railsense("replay", BAGS / "survey/bag", "-o", tmp_path / "b").err
+
+
+def test_the_lowest_adhesion_is_of_any_axle(railsense, tmp_path):
+    def without_first(sample):
+        return sample._replace(torque_nm=[np.nan, *sample.torque_nm[1:]]) if type(sample) is AxleSample else sample
+
+    railsense(
+        "replay",
+        write_bag(tmp_path / "bag", map(without_first, simulate(COAST, pull(1.3), seconds=6, config=Config()))),
+        "-o",
+        tmp_path,
+    )
+    lowest = min(float(row["mu_max"]) for row in read_csv(tmp_path / "adhesion.csv") if row["valid"] == "true")
+    tile = (tmp_path / "report.html").read_text().partition("lowest adhesion estimated")[0][-60:]
+    assert float(re.search(r"0\.\d{3}", tile)[0]) == pytest.approx(lowest, abs=6e-4)
+
+
+def test_a_bag_without_axles_gives_no_adhesion_table(railsense, tmp_path):
+    bag = write_bag(tmp_path / "bag", [Frame.from_bgr(0, np.zeros((2, 2, 3), np.uint8))])
+    assert "has no axle signals" in railsense("adhesion", "estimate", bag, "-o", tmp_path / "a.csv").err

@@ -78,6 +78,8 @@ def test_a_video_is_paired_by_its_start_time(railsense, tmp_path, kind):
     railsense("replay", tmp_path / kind, "-o", tmp_path, "--video", tmp_path / "v.mp4", "--video-start", "2.01")
     leafy = [row for row in read_csv(tmp_path / "adhesion.csv") if row["surface"] == "leaves"]
     assert float(leafy[0]["distance_m"]) == pytest.approx(66, abs=2.5)
+    late = railsense("replay", tmp_path / kind, "-o", tmp_path, "--video", tmp_path / "v.mp4", "--video-start", "3600")
+    assert "v.mp4 is not used for adhesion" in late.err
 
 
 def test_other_peoples_bags_are_replayed_or_refused_with_their_topics(railsense, shared, tmp_path):

@@ -155,3 +155,11 @@ def test_axles_sort_by_name_and_number(tmp_path, names):
     rows = [f"{row},{name}" for row in ROWS for name in reversed(names)]
     (tmp_path / "log.csv").write_text("\n".join([f"{HEADER},axle", *rows]) + "\n")
     assert AxleLog(tmp_path / "log.csv", Config()).axle_names == names
+
+
+def test_a_row_that_names_no_axle_is_for_other_signals_or_is_refused(read):
+    grouped = [f"{row},{axle}" for axle in "ab" for row in ROWS]
+    text = "\n".join([f"{HEADER},axle", *grouped])
+    assert only(AxleSample, read(text + "\n0.1,,15,,\n")) == only(AxleSample, read(text))
+    with pytest.raises(InputError, match=r"line 22 .* names no axle"):
+        read(text + "\n0.1,24,15,2e4,\n")

@@ -17,6 +17,7 @@ from railsense.cli.common import (
     progress,
     say,
 )
+from railsense.core.errors import InputError
 from railsense.recordings.guards import keep_input
 
 app = new_app("Estimate adhesion from an axle log.")
@@ -32,6 +33,7 @@ def estimate(
     config: ConfigOption = None,
 ) -> None:
     """Write the adhesion in use and the adhesion available, a row an axle sample."""
+    from railsense.messages import topics
     from railsense.pipeline.outputs import write_tables
     from railsense.pipeline.replay import CAMERA_AND_AXLES, replay
     from railsense.recordings.results import ADHESION
@@ -39,6 +41,8 @@ def estimate(
     settings = configure(config, method, column, topic)
     keep_input((log, config), output)
     with progress("Estimating") as advance, replay(log, settings, with_truth=False, stages=CAMERA_AND_AXLES) as run:
+        if topics.ESTIMATE not in run.results:
+            raise InputError(f"{log}: has no axle signals; name their topic with --topic axles=THEIRS")
         write_tables(run, {ADHESION: output}, advance)
     print(output.resolve())
 

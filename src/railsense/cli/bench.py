@@ -32,7 +32,10 @@ def bench(
             for row in rows:
                 print(json.dumps({"comparison": name, **row, "machine": computer}), flush=True)
         elif rows:
-            table = [[row["name"], *(f"{row[key]:.2f}" for key in _COLUMNS[1:]), _facts(row)] for row in rows]
+            table = [
+                [row["name"], *("" if row[key] is None else f"{row[key]:.2f}" for key in _COLUMNS[1:]), _facts(row)]
+                for row in rows
+            ]
             title = f"{name} (peak memory {rows[0]['peak_mb']} MB, baselines included)"
             print_table([title, "mean, ms", "99 %, ms", "times the first", ""], table)
 

@@ -18,7 +18,6 @@ from railsense.cli.common import (
     time_ns,
 )
 from railsense.core.errors import InputError
-from railsense.recordings.guards import keep_input
 
 
 def demo(
@@ -38,7 +37,7 @@ def demo(
     samples = run_in_order(simulation, simulation.topics, settings)
     run = Run(samples, lambda: simulation.progress, results=results_of(simulation.topics, settings))
     with progress("Simulating") as advance:
-        report = write_folder(run, output, "Demo run", settings, advance)
+        report = write_folder(run, output, "Demo run", settings, advance, inputs=[config])
     print(report.resolve())
 
 
@@ -88,9 +87,8 @@ def replay(
     from railsense.messages import topics
     from railsense.pipeline import replay as pipeline
     from railsense.pipeline.compare import Comparison
-    from railsense.pipeline.outputs import RESULT_BAG, tables_of, write_folder
-    from railsense.recordings.layout import REPORT
-    from railsense.wheelset.classes import assumption
+    from railsense.pipeline.outputs import tables_of, write_folder
+    from railsense.wheelset.judge import assumption
 
     settings = configure(config, method, column, topic).override({"fleet.map": hotspots and str(hotspots)})
     if len(video or ()) != len(video_start or ()):
@@ -103,15 +101,13 @@ def replay(
         raise InputError("--tolerance goes with --compare")
     comparison = Comparison(compare, output, tolerance or ()) if compare else None
     with progress("Replaying") as advance, pipeline.replay(source, settings, videos) as run:
-        tables = [table.file_name for table in tables_of(run)]
-        written = [output / name for name in (*tables, REPORT, *[RESULT_BAG] * with_bag)]
-        keep_input((source, config, *(video or ())), *written)
-        report = write_folder(run, output, source.resolve().name, settings, advance, with_bag=with_bag)
+        inputs = (source, config, *(video or ()))
+        report = write_folder(run, output, source.resolve().name, settings, advance, with_bag=with_bag, inputs=inputs)
     if topics.CONDITION in run.results:
         say(assumption(settings))
     print(report.resolve())
     if comparison:
-        if differences := list(comparison.differences(tables)):
+        if differences := list(comparison.differences([table.file_name for table in tables_of(run)])):
             print(*differences, sep="\n")
             raise typer.Exit(1)
         say(f"no difference from {compare} in {', '.join(comparison.tables)}")
@@ -129,5 +125,6 @@ def report(
 
     settings = configure(config, topics=topic)
     with progress("Reading") as advance, recorded_results(bag, settings) as run:
-        page = write_folder(run, output, f"Live run: {bag.resolve().name}", settings, advance)
+        title = f"{'Replayed' if run.replayed else 'Live'} run: {bag.resolve().name}"
+        page = write_folder(run, output, title, settings, advance, inputs=(bag, config))
     print(page.resolve())

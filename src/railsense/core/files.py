@@ -22,13 +22,16 @@ def atomic(target: Path) -> Iterator[Path]:
     """Yield a path to write a file or a new folder to. It becomes `target` only if the block succeeds."""
     if target.is_dir():
         raise InputError(f"{target}: is a folder that already exists; choose another name")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=target.parent))
+    if target.exists() and not target.is_file():
+        raise InputError(f"{target}: is a device or a pipe; name a file")
+    real = Path(os.path.realpath(target))  # a link stays, and leads to the new file
+    real.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=real.parent))
     try:
         yield scratch / target.name
         sync(*scratch.rglob("*"))  # or a power cut could leave the new name on an empty file
-        (scratch / target.name).replace(target)
-        sync(target.parent)
+        (scratch / target.name).replace(real)
+        sync(real.parent)
     finally:
         shutil.rmtree(scratch)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from railsense.core.errors import InputError, suggest
+from railsense.pipeline.outputs import every_table
 from railsense.recordings.tables.reader import Table
 
 # Above what another processor or library version changes, and under what would matter to a user.
@@ -20,16 +21,6 @@ TOLERANCES = {
     "thickness_um": 0.5,
 }
 OTHER_NUMBERS = 0.001  # relative
-# The columns that tell a table's rows apart.
-KEYS = {
-    "adhesion.csv": ("time_s", "axle"),
-    "surface.csv": ("time_s",),
-    "events.csv": ("time_s", "kind", "axle"),
-    "hotspots_ahead.csv": ("time_s",),
-    "wheelset.csv": ("time_s",),
-    "grease.csv": ("distance_m", "rail"),
-    "consist.csv": ("train", "position"),
-}
 MAX_UNPAIRED = 20_000  # a row whose partner is further away than this counts as missing
 
 Row = dict[str, Any]
@@ -95,12 +86,12 @@ def _excess(old: Any, new: Any, tolerance: float | None) -> float:
     return abs(old - new) if abs(old - new) > allowed * (1 + 1e-9) else 0.0
 
 
-def compare_table(expected: Path, actual: Path, tolerances: Mapping[str, float]) -> Iterator[str]:
+def compare_table(expected: Path, actual: Path, keys: Sequence[str], tolerances: Mapping[str, float]) -> Iterator[str]:
     """A line for each field that changed. Columns that `expected` lacks are not compared."""
-    new = Table(actual, KEYS[actual.name])
+    new = Table(actual, keys)
     old = Table(expected, new.header)
     yield from (f"{name}: the column is gone" for name in old.header if name not in new.header)
-    keys = [name for name in KEYS[actual.name] if name in old.header]
+    keys = [name for name in keys if name in old.header]
     columns = [name for name in new.header if name in old.header]
     changes: dict[str, Change] = {}
 
@@ -129,17 +120,18 @@ class Comparison:
     def __init__(self, expected: Path, output: Path, tolerances: Sequence[str]) -> None:
         """`tolerances` are FIELD=SIZE."""
         self._expected, self._output, self._tolerances = expected, output, dict(TOLERANCES)
-        self.tables = [name for name in KEYS if (expected / name).is_file()]
+        self._keys = keys = {table.file_name: table.keys for table in every_table()}
+        self.tables = [name for name in keys if (expected / name).is_file()]
         if not self.tables:
-            raise InputError(f"{expected}: nothing to compare with; it has none of {', '.join(KEYS)}")
+            raise InputError(f"{expected}: nothing to compare with; it has none of {', '.join(keys)}")
         if output.exists() and output.samefile(expected):
             raise InputError(f"{expected}: the results would overwrite the tables to compare with; choose another -o")
-        headers = {name: Table(expected / name, KEYS[name]).header for name in self.tables}
+        headers = {name: Table(expected / name, keys[name]).header for name in self.tables}
         fields = {*TOLERANCES, *(field for header in headers.values() for field in header)}
         for field, _, text in (each.partition("=") for each in tolerances):
             if field not in fields:
                 raise InputError(f"--tolerance {field}: no such field; {suggest(field, fields)}")
-            if {field in KEYS[name] for name, header in headers.items() if field in header} == {True}:
+            if {field in keys[name] for name, header in headers.items() if field in header} == {True}:
                 raise InputError(f"--tolerance {field}: rows are paired by this field, so it must match exactly")
             if isinstance(size := _value(text), str) or not size >= 0:
                 raise InputError(f"--tolerance {field}={text}: expected a number, 0 or more")
@@ -149,7 +141,7 @@ class Comparison:
         """`written` names the tables of this replay: the output folder may hold others."""
         for name in self.tables:
             if name in written:
-                lines = compare_table(self._expected / name, self._output / name, self._tolerances)
+                lines = compare_table(self._expected / name, self._output / name, self._keys[name], self._tolerances)
                 yield from (f"{name}: {line}" for line in lines)
             else:
                 yield f"{name}: the replay gave no such table"

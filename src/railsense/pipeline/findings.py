@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from railsense.adhesion.observer.axle import SMALL_TORQUE
@@ -64,6 +65,8 @@ class Watch:
         self._causes: Counter[tuple[type, str]] = Counter()
         self._bad_frame = ""
         self.known: list[Finding] = []  # before any sample
+        self.videos: dict[Path, tuple[int, int]] = {}  # each one's first and last stamp
+        self._axles_ns: tuple[int, int] | None = None
         self.logged_ns: int | None = None  # a bag's own time at its last input
 
     def arrivals(self, arrivals: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
@@ -86,6 +89,7 @@ class Watch:
             kind = type(sample)
             if kind is WheelsetState:
                 self._seen[kind] += 1
+                self._axles_ns = (self._axles_ns[0] if self._axles_ns else sample.stamp_ns, sample.stamp_ns)
                 for axle in sample.axles:
                     if axle.fault:
                         self._note(kind, axle.fault)
@@ -108,6 +112,7 @@ class Watch:
     def faults(self, *, every: bool = False) -> Iterator[Finding]:
         """Those that spoil a notable share of the results, or `every` one that lasts."""
         yield from self.known
+        yield from self._stray_videos()
         axles = self._inputs.get(topics.AXLES.sample)
         for kind, stamps in self._inputs.items():
             name, skew_ns = BY_SAMPLE[kind].name, stamps.skew_ns
@@ -132,6 +137,16 @@ class Watch:
                 yield Finding(f"{share} frames gave no patch: {cause}", cure or _NO_PATCH)
             elif cure and count > 20 and (notable or every):  # every run starts with a few
                 yield Finding(f"{share} axle samples gave no estimate: {cause}", cure)
+
+    def _stray_videos(self) -> Iterator[Finding]:
+        if self._axles_ns:
+            first_ns, last_ns = self._axles_ns
+            for path, (start_ns, end_ns) in self.videos.items():
+                if start_ns > last_ns or end_ns < first_ns:
+                    text = f"{path.name} is not used for adhesion, as no axle sample is from its time"
+                    yield Finding(
+                        text, f"check --video-start: the axles span {first_ns / NS:.1f} to {last_ns / NS:.1f} s"
+                    )
 
     def _note(self, kind: type, cause: str) -> None:
         if len(self._causes) < MAX_CAUSES or (kind, cause) in self._causes:

@@ -1,16 +1,18 @@
 """Writes a run's results as it goes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from railsense.core.config import Config
-from railsense.core.notice import Progress
+from railsense.core.errors import InputError
+from railsense.core.notice import Progress, say
 from railsense.messages import topics
 from railsense.pipeline.replay import Run
-from railsense.recordings.layout import REPORT
+from railsense.recordings.guards import keep_input
+from railsense.recordings.layout import REPORT, is_survey
 from railsense.recordings.results import TABLES, ResultTable
 
 RESULT_BAG = "results_bag"
@@ -21,6 +23,10 @@ FURTHER_TABLES = {
     topics.SEGMENT: "railsense.recordings.results.grease:GREASE",
     topics.RECOGNITION: "railsense.recordings.results.carriage:CONSIST",
 }
+
+
+def every_table() -> list[ResultTable]:
+    return [*TABLES, *map(resolve_name, FURTHER_TABLES.values())]
 
 
 def tables_of(run: Run) -> list[ResultTable]:
@@ -45,19 +51,43 @@ def write_tables(
 
 
 def write_folder(
-    run: Run, folder: Path, title: str, config: Config, progress: Progress, *, with_bag: bool = False
+    run: Run,
+    folder: Path,
+    title: str,
+    config: Config,
+    progress: Progress,
+    *,
+    with_bag: bool = False,
+    inputs: Sequence[Path | None] = (),
 ) -> Path:
-    """The tables and the report, whose path this returns."""
+    """The tables and the report, whose path this returns. None of `inputs` is overwritten."""
     from railsense.report.run.page import write_run_report  # table commands need none of its start-up time
     from railsense.report.run.summary import RunSummary
 
+    paths = {table: folder / table.file_name for table in tables_of(run)}
+    written = [*paths.values(), folder / REPORT, *[folder / RESULT_BAG] * with_bag]
+    keep_input(inputs, *written)
+    if is_survey(folder):
+        raise InputError(f"{folder}: holds a grease survey, whose report would be overwritten; choose another -o")
+    had_results = (folder / REPORT).exists()
     summary = RunSummary(config, run.axle_names)
+    summary.simulated = run.simulated
     with ExitStack() as stack:
         watchers: list[Callable[[Any], None]] = [summary.add]
         if with_bag:
             from railsense.pipeline.result_bag import result_bag
 
-            watchers.append(stack.enter_context(result_bag(run, folder / RESULT_BAG)))
-        write_tables(run, {table: folder / table.file_name for table in tables_of(run)}, progress, *watchers)
+            watchers.append(stack.enter_context(result_bag(run, folder / RESULT_BAG, lambda: summary.simulated)))
+        write_tables(run, paths, progress, *watchers)
     write_run_report(summary, title, folder / REPORT, run.warnings())
+    if had_results:
+        _name_leftovers(folder, [*written, *filter(None, inputs)])
     return folder / REPORT
+
+
+def _name_leftovers(folder: Path, current: Sequence[Path]) -> None:
+    ours = (folder / name for name in (*(table.file_name for table in every_table()), RESULT_BAG))
+    if names := [
+        path.name for path in ours if path.exists() and not any(map(path.samefile, filter(Path.exists, current)))
+    ]:
+        say(f"{folder}: left as they were, and not of this run: {', '.join(names)}")

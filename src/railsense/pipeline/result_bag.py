@@ -12,11 +12,10 @@ from railsense.core.notice import say
 from railsense.core.samples import NS
 from railsense.messages import topics
 from railsense.messages.codec import encode
-from railsense.pipeline.replay import Run
+from railsense.pipeline.replay import AXLE_NOTE, REPLAY_NOTE, SIMULATED_NOTE, Run
 from railsense.recordings.bags import BagWriter
 from railsense.recordings.layout import BAG_INDEX
 
-MARK = "written_by_railsense_replay"
 MAX_STAMP_NS = 2**31 * NS  # a message holds its seconds in an int32
 # Patches would make the bag as large as the recording.
 _TOPICS = {topic.sample: topic for topic in topics.RESULTS if topic != topics.PATCH}
@@ -24,13 +23,13 @@ _TOPICS = {topic.sample: topic for topic in topics.RESULTS if topic != topics.PA
 
 def _refuse_foreign(path: Path) -> None:
     metadata = path / BAG_INDEX
-    ours = metadata.is_file() and MARK.encode() in metadata.read_bytes() and not path.is_symlink()
+    ours = metadata.is_file() and REPLAY_NOTE.encode() in metadata.read_bytes() and not path.is_symlink()
     if path.exists() and not (ours and {file.name for file in path.iterdir()} <= {metadata.name, f"{path.name}.mcap"}):
         raise InputError(f"{path}: is not just what an earlier replay wrote; move it, or give --no-bag")
 
 
 @contextmanager
-def result_bag(run: Run, path: Path) -> Iterator[Callable[[Any], None]]:
+def result_bag(run: Run, path: Path, is_simulated: Callable[[], bool]) -> Iterator[Callable[[Any], None]]:
     """Takes every sample of the run. On success, the bag replaces that of an earlier replay, and nothing else."""
     unfit = 0
     _refuse_foreign(path)
@@ -46,8 +45,10 @@ def result_bag(run: Run, path: Path) -> Iterator[Callable[[Any], None]]:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=path.parent) as scratch:
-        with BagWriter(Path(scratch, path.name), compress=True, durable=False, notes={MARK: "1"}) as bag:
+        with BagWriter(Path(scratch, path.name), compress=True, durable=False) as bag:
             yield write
+            names = {f"{AXLE_NOTE}{index}": name for index, name in enumerate(run.axle_names)}
+            bag.note({REPLAY_NOTE: "1", **names, **({SIMULATED_NOTE: "1"} if is_simulated() else {})})
         if path.exists():
             path.rename(Path(scratch, "earlier"))
         Path(scratch, path.name).rename(path)

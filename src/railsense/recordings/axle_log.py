@@ -139,10 +139,10 @@ class AxleLog:
         changes = 0
         last: list[str] = []
         for block in self._table.blocks():
-            cells = self._texts(block, "axle")
-            names |= dict.fromkeys(filter(None, cells))
+            cells = [*filter(None, self._texts(block, "axle"))]
+            names |= dict.fromkeys(cells)
             changes += sum(one != other for one, other in pairwise(last + cells))
-            last = cells[-1:]
+            last = cells[-1:] or last
             if len(names) > MAX_AXLES:
                 break
         self._interleaved = len(names) < 2 or changes >= len(names)
@@ -167,10 +167,9 @@ class AxleLog:
         for row in np.flatnonzero(np.isnan(wheels).all(axis=1) & np.isnan(torques).all(axis=1)):
             if block.blank(int(row), self._wheels.columns):  # a row for other signals, not a failed reading
                 has_axles[row] = False
-        index = {name: axle for axle, name in enumerate(self.axle_names)}
         return zip(
             stamps,
-            [index.get(name, 0) for name in self._texts(block, "axle")] if self._optional["axle"] else [0] * count,
+            self._axles(block, has_axles) if self._by_row else [0] * count,
             (row if given else None for row, given in zip(_by_row(wheels), has_axles, strict=True)),
             _by_row(torques),
             speeds[:, 0].tolist(),
@@ -184,6 +183,14 @@ class AxleLog:
             else [None] * count,
             strict=True,
         )
+
+    def _axles(self, block: Block, has_axles: Sequence[bool]) -> list[int]:
+        """A row for other signals needs no name, and goes with the first axle's."""
+        index, names = {name: axle for axle, name in enumerate(self.axle_names)}, self._texts(block, "axle")
+        for line, name, needed in zip(block.lines, names, has_axles, strict=True):
+            if needed and not name and len(index) > 1:
+                raise InputError(f"{self.path}: line {line} has a wheel speed or a torque, but names no axle")
+        return [index.get(name, 0) for name in names]
 
     def _join_axles(self, rows: Iterator[tuple[Any, ...]]) -> Iterator[Row]:
         """Rows of one axle each, as rows of all axles. An axle with no row at a stamp is NaN there."""

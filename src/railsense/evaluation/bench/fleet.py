@@ -47,9 +47,10 @@ def workers(config: Config, warn: Warn) -> list[Row]:
         folder = Path(name)
         paths, one, two = write_fleet(folder, RUNS, 2500, config), folder / "1", folder / "2"
         rows = _once({"two workers": _fleet(paths, two, 2), "one worker": _fleet(paths, one, 1)})
-        same = all((one / each).read_bytes() == (two / each).read_bytes() for each in RESULTS)
+        if unlike := [each for each in RESULTS if (one / each).read_bytes() != (two / each).read_bytes()]:
+            raise RuntimeError(f"two workers and one gave different results: {', '.join(unlike)}")
         runs = len(list(two.glob("runs/*.parquet")))
-    return [row | {"runs": runs, "identical results": same} for row in rows]
+    return [row | {"runs": runs} for row in rows]
 
 
 def growth(config: Config, warn: Warn) -> list[Row]:

@@ -67,7 +67,7 @@ def live_stage(config: Config, warn: Warn) -> list[Row]:
     """The grease stage at 160 km/h and 1 kHz, from serialised messages to serialised segments."""
 
     def run(_: int) -> None:
-        runner = Runner(GREASE, Config())
+        runner = Runner(GREASE, config)
         for topic, data in messages:
             sample = decode(topic, data)
             for segment in runner.feed(sample, sample.stamp_ns):

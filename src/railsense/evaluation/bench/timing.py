@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 ROUNDS = 3
+TAIL_TIMINGS = 100  # fewer have no 99th percentile
 MAIN = "from railsense.cli.main import main; main()"
 
 Row = dict[str, Any]
@@ -42,7 +43,7 @@ def timed_rows(spent_ms: Mapping[str, Sequence[float]]) -> list[Row]:
         {
             "name": name,
             "mean_ms": float(np.mean(times_ms)),
-            "p99_ms": float(np.percentile(times_ms, 99)),
+            "p99_ms": float(np.percentile(times_ms, 99)) if len(times_ms) >= TAIL_TIMINGS else None,
             "times_first": float(np.mean(times_ms)) / first_ms,
         }
         for name, times_ms in spent_ms.items()

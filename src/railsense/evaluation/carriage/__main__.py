@@ -1,11 +1,6 @@
-import sys
+import typer
 
-import cv2
-
-from railsense.evaluation.carriage.scores import pictures, point_sets, trains
+from railsense.evaluation.carriage.scores import main
 
 if __name__ == "__main__":
-    cv2.setNumThreads(1)
-    parts = {"points": point_sets, "pictures": pictures, "trains": trains}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    typer.run(main)

@@ -8,8 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Annotated
 
+import cv2
 import numpy as np
+import typer
 
 from railsense.carriage.detection.detector import Detector
 from railsense.carriage.detection.scoring import detection_scores
@@ -20,6 +23,7 @@ from railsense.carriage.stage import CarriageRecognizer
 from railsense.core.config import Config
 from railsense.core.samples import UNKNOWN
 from railsense.evaluation.carriage.cases import points, references
+from railsense.evaluation.parts import chosen
 from railsense.sim.carriage.camera import scan_vehicle
 from railsense.sim.carriage.dataset import write_library
 from railsense.sim.carriage.designs import Design, catalogue, near_twin, symmetric
@@ -119,3 +123,13 @@ def trains() -> None:
                 ]
             _report(f"strips, {title}: trains counted right", counted)
             _report(f"strips, {title}: wagons named right", named)
+
+
+PARTS = {"points": point_sets, "pictures": pictures, "trains": trains}
+
+
+def main(parts: Annotated[list[str] | None, typer.Argument(help=f"Any of: {', '.join(PARTS)}.")] = None) -> None:
+    """Print the scores of each part."""
+    cv2.setNumThreads(1)
+    for part in chosen(parts, PARTS):
+        PARTS[part]()

@@ -8,6 +8,8 @@ import time
 import tracemalloc
 from pathlib import Path
 
+import typer
+
 from railsense.core.config import Config
 from railsense.evaluation.bench import replay as bench_replay
 from railsense.evaluation.bench.fleet import write_fleet
@@ -59,4 +61,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

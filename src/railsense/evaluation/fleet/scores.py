@@ -148,7 +148,9 @@ def cases(folder: Path) -> Iterator[tuple[str, Track, list[int]]]:
 
 
 def main(
-    logs: Annotated[Path, typer.Argument(help="A folder of GNSS logs.")], fleets: int = 6, seed: int = TEST_SEED
+    logs: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="A folder of GNSS logs.")],
+    fleets: int = 6,
+    seed: int = TEST_SEED,
 ) -> None:
     print("| Track | Where | Found within 30 m | False | Warned 10 s ahead |\n|---|---|--:|--:|--:|")
     for case, (name, track, chosen) in enumerate(cases(logs)):

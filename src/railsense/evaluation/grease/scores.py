@@ -1,11 +1,11 @@
 """Scores the grease survey against the simulator's truth: python -m railsense.evaluation.grease [FIRST_SEED]."""
 
 import json
-import sys
 from collections import Counter
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+import typer
 
 from railsense.core.config import Config
 from railsense.core.samples.grease import PAPER_PULSE_M
@@ -134,7 +134,6 @@ def distance(seeds: range) -> Scores:
     return {f"{name}: worst, %": round(100 * max(each), 3) for name, each in errors.items()}
 
 
-def main() -> None:
-    first = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
+def main(first: Annotated[int, typer.Argument(help="The first seed.")] = 1000) -> None:
     for score, count in ((index_accuracy, 25), (saturating, 100), (applicators_and_curves, 50), (distance, 10)):
         print(score.__name__, json.dumps(score(range(first, first + count)), indent=1), flush=True)

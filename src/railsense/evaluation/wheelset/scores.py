@@ -7,6 +7,7 @@ import numpy as np
 import typer
 
 from railsense.core.config import Config
+from railsense.evaluation.parts import chosen
 from railsense.evaluation.wheelset import methods as wheelset_methods
 from railsense.evaluation.wheelset.cases import (
     AT_THE_LIMIT,
@@ -116,7 +117,7 @@ def main(
     parts: Annotated[list[str] | None, typer.Argument(help=f"Any of: {', '.join(PARTS)}.")] = None, seed: int = 6000
 ) -> None:
     """Print a table for each part, in %. Nothing was tuned on seeds from 6000 up. `methods` needs torch."""
-    for part in parts or PARTS:
+    for part in chosen(parts, PARTS):
         print(f"\n{PARTS[part].__doc__}\n")
         for number, row in enumerate(PARTS[part](seed)):
             print("|", " | ".join(cell if isinstance(cell, str) else _percent(cell) for cell in row), "|", flush=True)

@@ -28,6 +28,7 @@ class BagFiles:
         self._scratch = scratch
         self._faults: list[str] = []
         self.promised: int | None = None  # messages, by the metadata
+        self.notes: dict[str, str] = {}  # its custom_data
         self.storages: list[Storage] = []
         path.stat()
         for file in self._parts(path) if path.is_dir() else [path]:
@@ -72,9 +73,10 @@ class BagFiles:
         try:
             loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
             facts = yaml.load(path.read_bytes(), loader)["rosbag2_bagfile_information"]
+            self.notes = {key: str(text) for key, text in dict(facts.get("custom_data") or {}).items()}
             self.promised = int(facts["message_count"])
             return {Path(name).name.removesuffix(".zstd") for name in facts["relative_file_paths"]}
-        except (yaml.YAMLError, LookupError, TypeError, ValueError):
+        except (yaml.YAMLError, LookupError, AttributeError, TypeError, ValueError):
             self._faults.append(f"{BAG_INDEX} is unreadable")
             return set()
 

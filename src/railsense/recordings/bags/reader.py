@@ -70,6 +70,7 @@ class BagReader:
         except BaseException:
             self._scratch.cleanup()
             raise
+        self.notes = self._files.notes
         self.counts: Counter[tuple[str, str]] = Counter()  # by topic and type
         for storage in self._files.storages:
             for number, channel in storage.channels.items():

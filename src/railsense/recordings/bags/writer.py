@@ -33,19 +33,13 @@ class BagWriter:
         *,
         compress: bool = False,
         durable: bool = True,
-        notes: Mapping[str, str] | None = None,
     ) -> None:
-        """`compress` packs each chunk with zstd. `durable` flushes every FLUSH_NS of log time, and waits for the disk.
-
-        `notes` go into the metadata's custom_data.
-        """
+        """`compress` packs each chunk with zstd. `durable` flushes every FLUSH_NS of log time, right to the disk."""
         refuse_existing(path)
         self._path, self._namespace, self._durable = path, namespace.rstrip("/"), durable
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
         if compress:
             self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
-        for key, value in (notes or {}).items():
-            self._writer.set_custom_data(key, value)
         self._writer.open()
         self._storage: Any = self._writer.storage
         self._connections: dict[Topic, Connection] = {}
@@ -68,6 +62,11 @@ class BagWriter:
             self._unflushed_ns = logged_ns
         elif self._durable and abs(logged_ns - self._unflushed_ns) >= FLUSH_NS:
             self.flush()
+
+    def note(self, notes: Mapping[str, str]) -> None:
+        """They go into the metadata's custom_data when the bag is closed."""
+        for key, value in notes.items():
+            self._writer.set_custom_data(key, value)
 
     def flush(self) -> None:
         """All that was written is now on the disk. Call this when messages stop coming."""

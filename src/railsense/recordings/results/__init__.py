@@ -73,6 +73,7 @@ class ResultTable(NamedTuple):
     sample: type
     header: str
     rows: Callable[[Any, Sequence[str]], str]
+    keys: tuple[str, ...] = ("time_s",)  # the columns that tell its rows apart
 
     @contextmanager
     def writer(self, path: Path, axle_names: Sequence[str]) -> Iterator[Callable[[Any], object]]:
@@ -87,6 +88,7 @@ ADHESION = ResultTable(
     "time_s,axle,mu,creep_m_s,mu_max,mu_max_low,mu_max_high,valid,reason,"
     "distance_m,peak_creep_m_s,utilisation,max_effort_n,surface",
     _adhesion_rows,
+    ("time_s", "axle"),
 )
 SURFACE = ResultTable("surface.csv", SurfaceCondition, "time_s,label,confidence,reason", _surface_row)
 EVENTS = ResultTable(
@@ -94,5 +96,6 @@ EVENTS = ResultTable(
     AdhesionEvent,
     "time_s,kind,axle,distance_m,latitude,longitude,speed_m_s,mu_before,mu,surface",
     _event_row,
+    ("time_s", "kind", "axle"),
 )
 TABLES = (ADHESION, SURFACE, EVENTS)

@@ -17,4 +17,6 @@ def _row(seen: CarriageRecognition, _: Sequence[str]) -> str:
     return f"{seconds(seen.stamp_ns)},{seen.train},{seen.position},{verdict},{seen.length_px}\n"
 
 
-CONSIST = ResultTable("consist.csv", CarriageRecognition, f"time_s,train,position,{VERDICT},length_px", _row)
+CONSIST = ResultTable(
+    "consist.csv", CarriageRecognition, f"time_s,train,position,{VERDICT},length_px", _row, ("train", "position")
+)

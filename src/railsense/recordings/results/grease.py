@@ -29,4 +29,5 @@ GREASE = ResultTable(
     "distance_m,rail,thickness_index,thickness_um,confidence,at_least,present,intensity_v,latitude,longitude,reason,"
     "time_s",
     _rows,
+    ("distance_m", "rail"),
 )

@@ -72,7 +72,10 @@ def _figures(summary: RunSummary) -> list[tuple[str, str]]:
         (str(counts["low_adhesion"]), "low-adhesion alarms"),
         (str(counts["slip"] + counts["slide"]), "slips and slides"),
         (share, "of the distance had evidence from the wheels"),
-        (f"{summary.lowest:.3f}" if math.isfinite(summary.lowest) else "unknown", "lowest adhesion estimated"),
+        (
+            f"{summary.lowest:.3f}" if math.isfinite(summary.lowest) else "unknown",
+            "lowest adhesion estimated, on any axle",
+        ),
     ]
     if summary.scored:
         figures.append((f"{summary.error_sum / summary.scored:.1%}", "mean error against the truth, where valid"))

@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
 
 class RunSummary:
-    """Charts and shares are of the first axle; events are of all."""
+    """Charts and shares are of the first axle; events and the lowest adhesion are of all."""
 
     def __init__(self, config: Config, axle_names: Sequence[str]) -> None:
         self.config, self.axle_names = config, axle_names
@@ -63,8 +63,12 @@ class RunSummary:
 
     def add(self, sample: Any) -> None:
         kind = type(sample)
-        if kind is AdhesionEstimate and sample.axles and sample.axles[0].sampled:
-            self._add_estimate(sample)
+        if kind is AdhesionEstimate:
+            for axle in sample.axles:
+                if axle.valid and axle.mu_max < self.lowest:
+                    self.lowest = axle.mu_max
+            if sample.axles and sample.axles[0].sampled:
+                self._add_estimate(sample)
         elif kind is samples.SimTruth and sample.mu_max:
             self.simulated = self.simulated or bool(sample.surface)
             self._truths.append(sample)
@@ -99,11 +103,9 @@ class RunSummary:
             self.travelled_m += step_m
             self.evidence_m += step_m * axle.valid
         self.reasons[axle.reason, axle.valid] += 1
-        if axle.valid:
-            self.lowest = min(self.lowest, axle.mu_max)
-            if truth > 0:
-                self.scored += 1
-                self.error_sum += abs(axle.mu_max / truth - 1)
+        if axle.valid and truth > 0:
+            self.scored += 1
+            self.error_sum += abs(axle.mu_max / truth - 1)
         self.rows.add(Row(estimate.stamp_ns, estimate.distance_m, estimate.speed_m_s, axle, truth))
         self.creep.add(axle)
 
