@@ -23,6 +23,7 @@ MEMORY_NS = 8 * NS
 MEMORY_M = 250.0
 WATCHFUL_SHARE = 0.55  # of the held force: a wheel that pushes less would not notice the rail change
 FADED_S = 0.3
+REGRIP_GROWTH = 0.3  # a second
 LEAST_SLIP_M_S = 0.02  # less cannot be told from none
 SLIPPING_M_S = 2.0
 CUT, SLIPPING, TOO_FAST = -0.5, 0.8, 5.0  # rates of slip, in m/s^2
@@ -110,6 +111,11 @@ class Evidence:
             self._noise += dt_s * (min(bend, 0.0005 + 2 * self._noise) - self._noise)  # deaf to real changes
         self.stamp_ns, self.distance_m, self._mu, self._creep_m_s = state.stamp_ns, state.distance_m, mu, creep_m_s
         self.force, self.slip_m_s, self._rate = (mu, creep_m_s, rate) if mu >= 0 else (-mu, -creep_m_s, -rate)
+        if self._rate < CUT:
+            # Part of this force is the wheel's inertia, and a false step in its speed looks just the same. So it counts
+            # only as far as the torque accounts for it, or as it grows gently from what the rail has carried.
+            by_torque = self.force + self._inertia_s2_m * self._rate
+            self.force = min(self.force, max(by_torque, self.held.force * (1 + REGRIP_GROWTH * dt_s)))
         self.speed_derived = state.speed_source != "ground"
         self.slipping = abs(creep_m_s) > SLIPPING_M_S + 3 * axle.creep_sigma_m_s
         self.dropped = self.too_low = False

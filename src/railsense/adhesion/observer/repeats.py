@@ -5,7 +5,8 @@ from railsense.core.samples import NS
 FROZEN_NS = 350_000_000
 MAX_HOLD_NS = NS + NS // 5
 SURE_VALUES = 50  # before the share of repeats is known
-COARSE_SHARE = 0.3  # of repeated samples
+RARE_SHARE, COARSE_SHARE = 0.08, 0.3  # of repeated samples
+NOISY_SHARE = 0.35
 
 
 class Repeats:
@@ -13,7 +14,8 @@ class Repeats:
 
     def __init__(self, *, is_speed: bool) -> None:
         self._is_speed = is_speed
-        self._value = self._step = self._turns = self._repeat_share = 0.0
+        self._value = self._step = self._bend = self._repeat_share = 0.0
+        self._turns = self._wobbles = 0.0  # shares of the changes at which the step, and the bend, turned back
         self._changed_ns = self._run = self._last_run = self._regular = 0
         self.frozen = self._noisy = self._was_fine = False
         self._values = 0
@@ -22,7 +24,7 @@ class Repeats:
     @property
     def is_restless(self) -> bool:
         """Whether it seldom reads the same twice."""
-        return self._noisy and self._repeat_share < COARSE_SHARE
+        return (self._noisy or self._wobbles > NOISY_SHARE) and self._repeat_share < COARSE_SHARE
 
     def doubt(self, stamp_ns: int) -> None:
         """The signal should have changed. If it has had one value from the start, it is frozen until it does."""
@@ -34,10 +36,7 @@ class Repeats:
             if self._run >= 2 or self._regular:
                 self._judge_hold(stamp_ns, step)
             if not self._was_fine:  # a ramp hides filtered noise, so that of a fine signal is remembered
-                # Noise turns back on half of the changes or more; a real signal seldom does.
-                self._turns += 0.05 * ((step * self._step < 0) - self._turns)
-                self._noisy, self._values = self._turns > 0.35, self._values + 1
-                self._was_fine = self.is_restless and self._values > SURE_VALUES
+                self._judge_noise(value, step)
             if (
                 self._run
                 and self._is_speed
@@ -54,7 +53,23 @@ class Repeats:
             too_long = self._run >= 3 + 3 * self._dwell
             self.frozen = too_long and (0.05 + 0.95 * self._repeat_share) ** self._run < 1e-5
         held = self._regular >= 3 and self._run <= 2 * self._last_run + 1
-        return not (held or self.frozen)
+        # A stuck torque would read the next cut as more grip, long before it is known to be frozen.
+        suspect = value and not self._is_speed and self._noisy and self._repeat_share < RARE_SHARE
+        return not (held or suspect or self.frozen)
+
+    def _judge_noise(self, value: float, step: float) -> None:
+        """Noise turns back on half of the changes or more; a real signal seldom does.
+
+        On a steep ramp only the bends show it. So does a clean ramp that is sampled unevenly, and a torque may then
+        truly rest, as a speed does not. Rounding alone bends to and fro by equal amounts.
+        """
+        bend = step - self._step
+        wobble = bend * self._bend < 0 and abs(bend + self._bend) > 0.01 * abs(bend) + 1e-9 * abs(value)
+        self._wobbles += 0.05 * (wobble - self._wobbles)
+        self._turns += 0.05 * ((step * self._step < 0) - self._turns)
+        self._bend, self._values = bend, self._values + 1
+        self._noisy = self._turns > NOISY_SHARE or (self._is_speed and self._wobbles > NOISY_SHARE)
+        self._was_fine = self._noisy and self.is_restless and self._values > SURE_VALUES
 
     def _judge_hold(self, stamp_ns: int, step: float) -> None:
         """A held signal changes at even times by uneven steps. A coarse one that creeps does so by even steps."""
