@@ -5,9 +5,11 @@ from railsense.adhesion.fusion import AdhesionFusion
 from railsense.core.config import Config
 from railsense.core.samples import (
     NS,
+    UNDER_WHEEL,
     AdhesionEstimate,
     AdhesionEvent,
     AxleState,
+    SimTruth,
     SurfaceAhead,
     SurfaceCondition,
     WheelsetState,
@@ -116,3 +118,29 @@ def test_no_axle_makes_up_for_another_beyond_its_own_limit():
     fusion.tick(0)
     (silent,) = fusion.tick(NS)
     assert (silent.max_tractive_effort_n, silent.max_braking_effort_n) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("step", "speed_m_s", "kind"),
+    [({}, 0, "slip"), ({"sanding": True}, 15, "slip"), ({"action": "brake", "friction_brake": 0.01}, 15, "slide")],
+)
+def test_a_runaway_is_an_event_where_the_force_is_no_evidence(step, speed_m_s, kind):
+    def events(surface, notch):
+        driver = {"seconds": 8, "action": "traction", "notch": notch} | step
+        return only(AdhesionEvent, drive(simulate(COAST, driver, surface=surface, speed_m_s=speed_m_s, seconds=9)))
+
+    first = events("leaves", 1)[0]
+    assert first.kind == kind and 0 < first.mu_before < 0.15
+    assert not events("wet", 0.3)
+
+
+def test_a_peak_is_not_of_the_next_surface():
+    route = [{"length_m": 170, "surface": "wet"}, {"length_m": 500, "surface": "oil"}]
+    samples = []
+    for sample in simulate(COAST, pull(1.3, 8), {"seconds": 9, "action": "traction", "notch": 0.07}, route=route):
+        if type(sample) is SimTruth:
+            samples.append(SurfaceCondition(sample.stamp_ns, UNDER_WHEEL, sample.surface[0], 1.0))
+        samples.append(sample)
+    axles = [each.axles[0] for each in only(AdhesionEstimate, drive(samples)) if each.valid]
+    assert [axle.reason for axle in axles if axle.surface == "wet"][-1] == "peak seen"
+    assert {axle.reason for axle in axles if axle.surface == "oil"} == {"extrapolated"}

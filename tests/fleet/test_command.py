@@ -8,7 +8,8 @@ from fleet.made_up import PLANE
 from railsense.core.samples import AxleSample, GnssFix
 from railsense.fleet.replaying.cells import Gatherer
 from railsense.fleet.store import Store
-from railsense.sim.fleet.runs import Patch, Trip, drive, write_bag
+from railsense.recordings.bags import write_samples
+from railsense.sim.fleet.runs import Patch, Trip, drive
 from railsense.sim.fleet.track import Track
 from railsense.sim.locomotive.log import write_log
 from runs import ONE_AXLE, read_csv
@@ -65,7 +66,7 @@ def test_only_settings_that_change_a_replay_bring_one_about(call, cluster, tmp_p
 
 def test_copies_exports_and_cut_copies_count_once(call, cluster, logs, samples):
     shutil.copy(logs / "run0.csv", logs / "run0 copy.csv")
-    write_bag(iter(samples[1]), logs / "bag1")
+    write_samples(logs / "bag1", samples[1])
     write_log(iter(samples[2][:-500]), logs / "cut2.csv")
     for _ in range(2):
         statuses = call()
@@ -132,7 +133,7 @@ def test_bad_recordings_are_listed_with_their_causes(call, logs, samples, tmp_pa
     (logs / "loop").symlink_to(logs)
     (logs / "caf\udce9.csv").write_text("a,b")
     write_log((each for each in samples[0] if type(each) is not GnssFix), logs / "blind.csv")
-    write_bag((each for each in samples[0] if type(each) is not AxleSample), logs / "no-axles")
+    write_samples(logs / "no-axles", (each for each in samples[0] if type(each) is not AxleSample))
     assert [*call().values()].count("failed") == 6
     causes = {row["recording"].rpartition("/")[2]: row["cause"] for row in read_csv(tmp_path / "out" / "runs.csv")}
     expected = {
@@ -184,7 +185,7 @@ def test_nothing_to_use_is_bad_input(railsense, cluster, logs, tmp_path):
 
 def test_vehicles_go_by_pattern_namespace_or_folder(call, logs, samples, tmp_path):
     (logs / "run2.csv").unlink()
-    write_bag(iter(samples[2]), logs / "bag", "/hxd1_0042")
+    write_samples(logs / "bag", samples[2], "/hxd1_0042")
     (config := tmp_path / "config.yaml").write_text(r"fleet: {vehicle_pattern: '(run1)\.csv'}")
     call("--config", config)
     assert [row["vehicle"] for row in read_csv(tmp_path / "out" / "vehicles.csv")] == ["hxd1_0042", "logs", "run1"]

@@ -12,6 +12,7 @@ MIN_POINTS = 8
 PARAMETERS = ("mu0", "A", "B_s_m", "kA", "kS")
 # The fit is in logs, of mu0, A, B, kA and kS / kA: Polach has kS <= kA <= 1.
 LOWER, UPPER = np.log([0.01, 0.02, 0.005, 0.002, 0.02]), np.log([1.5, 1.0, 10.0, 1.0, 1.0])
+SLIP_SCATTER_M_S = 0.1  # that a steady force can show
 PULL = 0.002  # towards his own values, which settles what the points leave open
 
 
@@ -54,9 +55,11 @@ class Fit(NamedTuple):
 
 
 def levels_off(slip_m_s: Any, mu: Any) -> bool:
-    """Whether measured points reach the peak: the quarter with the most slip has no more force than the one before."""
-    *_, before, last = np.array_split(mu[np.argsort(slip_m_s)], 4)
-    return bool(np.median(last) < 1.01 * np.median(before))
+    """Whether measured points reach the peak: the top quarter of the slips' range has no more force than another."""
+    quarter = np.minimum(4 * slip_m_s / slip_m_s.max(), 3).astype(int)
+    points = np.column_stack([slip_m_s, mu])
+    *lower, (last_m_s, last) = (np.median(points[quarter == each], axis=0) for each in np.unique(quarter))
+    return any(last < 1.01 * force and last_m_s > at_m_s + SLIP_SCATTER_M_S for at_m_s, force in lower)
 
 
 def fit_polach(points: Points, wheel_load_n: float) -> Fit:

@@ -73,9 +73,13 @@ class BayesEstimator:
         low = wheel.low_now if wheel.held.stamp_ns < self._worse_ns else wheel.low
         mu_max = max(mu_max, low, 0.99 * wheel.force)
         reason = PEAK_SEEN
-        if not wheel.peak_seen:
+        if not self._has_peak(wheel):
             reason, high = "extrapolated", max(high, min(may_climb * max(wheel.held.force, wheel.force), MAX_MU))
         return Verdict(True, reason, mu_max, low, max(high, (1 + GAIN_MARGIN) * mu_max), peak_creep_m_s)
+
+    def _has_peak(self, wheel: Evidence) -> bool:
+        """One from before the camera saw the surface change is of other rail."""
+        return wheel.peak_seen and wheel.peaks.stamp_ns >= self._label_ns
 
     def _relabel(self, now_ns: int, seen: SurfaceCondition | None) -> None:
         self._label = seen.label if seen else UNKNOWN
@@ -98,27 +102,27 @@ class BayesEstimator:
         return Verdict(False, f"camera only ({lack})", self._camera_only[0], 0.0, self._camera_only[1])
 
     def _refit(self, wheel: Evidence, trusted: bool) -> None:
-        self._fitted_ns = wheel.stamp_ns
-        weights, levels = self._posterior.update(wheel, self._label_ns)
+        self._fitted_ns, has_peak = wheel.stamp_ns, self._has_peak(wheel)
+        weights, levels = self._posterior.update(wheel, self._label_ns, has_peak)
         # The points share the errors of one speed filter, so a fit to them alone is surer than it should be.
-        cautious = weights if wheel.peak_seen else np.sqrt(weights)
+        cautious = weights if has_peak else np.sqrt(weights)
         if self._camera:
             by_camera = self._camera.on(levels)
-            if wheel.peak_seen and (weights * by_camera).sum() < CONTRADICTED * weights.sum():
+            if has_peak and (weights * by_camera).sum() < CONTRADICTED * weights.sum():
                 self._distrusted_ns = wheel.stamp_ns
             elif trusted:
                 weights, cautious = weights * by_camera, cautious * by_camera
         mu_max, upper = quantile(np.bincount(levels, weights), LEAN), quantile(np.bincount(levels, cautious), UPPER)
         peak_creep_m_s = float(weights @ bank().peak_slip_m_s / weights.sum())
-        if wheel.peak_seen and wheel.peaks.stamp_ns >= self._label_ns:
+        if has_peak:
             mu_max = max(mu_max, wheel.peaks.height)
         extrapolated = max(mu_max - max(wheel.held.force, wheel.force), 0.0) / mu_max
         doubts = [max(upper / mu_max - 1, 0.0), GAIN_MARGIN, SCATTER_MARGIN * wheel.peaks.scatter]
-        if not wheel.peak_seen:
+        if not has_peak:
             doubts.append(UNSEEN_MARGIN + EXTRAPOLATION_MARGIN * extrapolated)
         if wheel.speed_derived:  # the slip is then too uncertain to extrapolate by
             mu_max = max(mu_max, wheel.held.force)
-            doubts.append(2 * UNSEEN_MARGIN if wheel.peak_seen else MAX_MU / mu_max)
+            doubts.append(2 * UNSEEN_MARGIN if has_peak else MAX_MU / mu_max)
         high = min(mu_max * (1 + math.hypot(*doubts)), MAX_MU)
         slip_to_go = min(max(1 - wheel.points.highest().slip_m_s / LATEST_PEAK_M_S, 0.0), 1.0)
         self._fit = _Fit(mu_max, high, peak_creep_m_s, 1 + CLIMB_AFTER_KNEE * slip_to_go)

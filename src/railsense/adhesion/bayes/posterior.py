@@ -47,7 +47,7 @@ class Posterior:
         self._squares = np.zeros((CELLS, SIZE), np.float32)
         self._height_variance = self._bank.height_sigma**2
 
-    def update(self, wheel: Evidence, surface_since_ns: int) -> tuple[Any, Any]:
+    def update(self, wheel: Evidence, surface_since_ns: int, has_peak: bool) -> tuple[Any, Any]:
         """Each curve's weight, and its height as an index into LOG_HEIGHTS.
 
         Each curve's height has a closed form: a least-squares fit, in which the points share one drift in height.
@@ -87,7 +87,7 @@ class Posterior:
         log_weight = (np.log(fit_variance / variance) - surprise * surprise / variance) / 2
         log_weight -= (TAIL + len(wheel.points.cells)) / 2 * np.log1p(misfit / TAIL)
         log_height -= surprise * fit_variance / variance
-        if wheel.peak_seen and wheel.peaks.stamp_ns >= surface_since_ns:
+        if has_peak:
             log_weight -= np.minimum((log_height - math.log(wheel.peaks.height)) ** 2 / (2 * PEAK_SIGMA**2), 1e4)
         weights = np.exp(np.maximum(log_weight - log_weight.max(), -60))
         return weights, level_of(log_height)

@@ -14,6 +14,7 @@ MIN_FORCE, MIN_FIRST_FORCE = 0.012, 0.018
 MIN_SPEED_M_S = 0.5  # slower, a parking brake may be what holds the torque
 CLEAR_NS = NS // 2  # after sand or a friction brake
 DROP_NS = NS // 4
+DROPPED = "adhesion has just dropped"
 MAX_GAP_S = 0.5
 MAX_DISTANCE_M = 1e11
 
@@ -25,7 +26,7 @@ WATCHFUL_SHARE = 0.55  # of the held force: a wheel that pushes less would not n
 FADED_S = 0.3
 REGRIP_GROWTH = 0.3  # a second
 LEAST_SLIP_M_S = 0.02  # less cannot be told from none
-SLIPPING_M_S = 2.0
+RUNNING_M_S, SLIPPING_M_S = 0.8, 2.0  # a slip, if it is growing fast, and in any case
 CUT, SLIPPING, TOO_FAST = -0.5, 0.8, 5.0  # rates of slip, in m/s^2
 
 
@@ -90,8 +91,12 @@ class Evidence:
         self.lack = self._lack(state)
         if not self.lack:
             self._watch(dt_s, axle.creep_sigma_m_s)
+        elif self.lack != DROPPED:  # the force shows no curve, but the slip alone still shows a wheel that runs away
+            running = self._rate * self.slip_m_s > SLIPPING * abs(self.slip_m_s)
+            self.slipping |= running and abs(self.slip_m_s) > RUNNING_M_S + 3 * axle.creep_sigma_m_s
+            self.force_before = self.force
         if self.dropped:  # until the observer has caught up, its force is partly the old rail's
-            self.lack, self._clear_ns = "adhesion has just dropped", state.stamp_ns + DROP_NS
+            self.lack, self._clear_ns = DROPPED, state.stamp_ns + DROP_NS
         if self.lack:
             self._forget()
         else:

@@ -67,6 +67,9 @@ def point_sets() -> None:
             title = "  {:.0%} distortion, {:.0%} missed, {:.0%} false".format(*faults)
             _report(title, _right(matcher, catalogue(), partial(points, rng=rng, faults=faults), rounds))
         _open_set(matcher, partial(points, rng=rng, faults=(0.15, 0, 0)), rounds, rng)
+        for title, faults in (("missed", (0.15, 0.1, 0)), ("false", (0.15, 0, 0.1))):
+            found = partial(points, rng=rng, faults=faults)
+            _report(f"  15% distortion, 10% {title}", _right(matcher, catalogue(), found, rounds))
 
 
 def pictures() -> None:

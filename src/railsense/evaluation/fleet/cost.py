@@ -11,13 +11,15 @@ from pathlib import Path
 import typer
 
 from railsense.core.config import Config
+from railsense.core.samples import SimTruth
 from railsense.evaluation.bench import replay as bench_replay
 from railsense.evaluation.bench.fleet import write_fleet
 from railsense.fleet.job import write_map
 from railsense.fleet.replaying.batch import Outcome
 from railsense.fleet.replaying.run import Job, replay_run
 from railsense.fleet.store import Replayed, Store
-from railsense.sim.fleet.runs import Trip, drive, write_bag
+from railsense.recordings.bags import write_samples
+from railsense.sim.fleet.runs import Trip, drive
 from railsense.sim.fleet.track import Track
 
 
@@ -52,7 +54,8 @@ def main() -> None:
         result = replay_cost("a log", write_fleet(folder, 1, 10_000, config)[0], config)
         print(f"Parquet: {len(result.parquet) / 1e6 * 3600 / result.facts.seconds:.2f} MB an hour")
         trip = Trip(0, [{"seconds": 1, "action": "traction", "notch": 0.5}], rate_hz=100)
-        write_bag(drive(Track.straight(1200), [], trip, config), folder / "signals")
+        samples = drive(Track.straight(1200), [], trip, config)
+        write_samples(folder / "signals", (each for each in samples if type(each) is not SimTruth))
         replay_cost("a bag of signals", folder / "signals", config)
         bench_replay.write_bag(folder / "camera", 10, config)
         replay_cost("a bag with 1080p JPEG frames at 30 Hz", folder / "camera", config)

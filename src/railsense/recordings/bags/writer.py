@@ -96,9 +96,9 @@ class BagWriter:
         return self._connections[topic]
 
 
-def write_samples(path: Path, samples: Iterable[Any], *, compress: bool = False) -> None:
+def write_samples(path: Path, samples: Iterable[Any], namespace: str = "/", *, compress: bool = False) -> None:
     """A new bag, whole or not at all, in which each sample arrives at its stamp."""
     refuse_existing(path)
-    with atomic(path) as scratch, BagWriter(scratch, compress=compress, durable=False) as bag:
+    with atomic(path) as scratch, BagWriter(scratch, namespace, compress=compress, durable=False) as bag:
         for sample in samples:
             bag.write(BY_SAMPLE[type(sample)], sample.stamp_ns, encode(sample))

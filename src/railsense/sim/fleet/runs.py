@@ -1,7 +1,6 @@
 """Drives one locomotive along a track, and records it as an axle log or a bag."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,14 +93,3 @@ def random_patches(rng: np.random.Generator, length_m: float) -> list[Patch]:
         )
         at_m += size_m + rng.uniform(250, 600)
     return patches
-
-
-def write_bag(samples: Iterator[Any], path: Path, namespace: str = "/") -> None:
-    from railsense.messages.codec import encode
-    from railsense.messages.topics import BY_SAMPLE
-    from railsense.recordings.bags import BagWriter
-
-    with BagWriter(path, namespace) as bag:
-        for sample in samples:
-            if type(sample) is not SimTruth:
-                bag.write(BY_SAMPLE[type(sample)], sample.stamp_ns, encode(sample))
