@@ -251,5 +251,8 @@ def test_a_survey_counts_once_keeps_its_notes_and_follows_its_list(railsense, ca
     assert railsense("grease", "survey", folder / "log.csv", "-o", folder / "spring").status == 0
     call("--config", config, source=folder)
     assert "spring: left_intensity_v is dead" in call.outcome.err
+    assert "holds a grease survey" in railsense("fleet", folder / "log.csv", "-o", folder / "spring").err
+    shutil.rmtree(folder / "spring")
+    call("--config", config, source=folder)
     features = json.loads((tmp_path / "out/grease.geojson").read_text())["features"]
     assert {each["properties"]["survey"].split()[0] for each in features} == {"spring"}

@@ -160,6 +160,7 @@ def test_axles_sort_by_name_and_number(tmp_path, names):
 def test_a_row_that_names_no_axle_is_for_other_signals_or_is_refused(read):
     grouped = [f"{row},{axle}" for axle in "ab" for row in ROWS]
     text = "\n".join([f"{HEADER},axle", *grouped])
-    assert only(AxleSample, read(text + "\n0.1,,15,,\n")) == only(AxleSample, read(text))
+    for empty in ("", "NA"):
+        assert only(AxleSample, read(f"{text}\n0.1,{empty},15,{empty},\n")) == only(AxleSample, read(text))
     with pytest.raises(InputError, match=r"line 22 .* names no axle"):
         read(text + "\n0.1,24,15,2e4,\n")

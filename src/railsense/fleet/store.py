@@ -24,6 +24,7 @@ from railsense.core.files import SCRATCH_PREFIX, atomic
 from railsense.core.notice import Warn
 from railsense.core.samples import NS
 from railsense.fleet.replaying.sources import LEDGER, TABLES
+from railsense.recordings.guards import keep_survey
 
 FACTS, SIGNATURE, GREASE = "railsense", "railsense.signature", "railsense.grease"  # keys of the Parquet metadata
 DAY_S, YEAR_2000_S = 86_400, 946_684_800
@@ -45,6 +46,7 @@ class RunFacts(Section):
     slips: int = 0
     lack: str = ""  # the commonest reason for no evidence
     survey: bool = False  # it has a grease layer
+    surveyed: bool = False  # it is a survey's folder, and no recording
     notes: str = ""
 
     @property
@@ -90,6 +92,7 @@ class Store:
         self.ledger = Ledger()
 
     def __enter__(self) -> Self:
+        keep_survey(self.folder)
         if not (self.folder / LEDGER).exists() and not any(self.folder.glob("runs/*.parquet")):
             for path in filter(Path.exists, (self.folder / name for name in TABLES)):
                 raise InputError(

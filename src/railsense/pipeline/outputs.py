@@ -7,12 +7,11 @@ from pkgutil import resolve_name
 from typing import Any
 
 from railsense.core.config import Config
-from railsense.core.errors import InputError
 from railsense.core.notice import Progress, say
 from railsense.messages import topics
 from railsense.pipeline.replay import Run
-from railsense.recordings.guards import keep_input
-from railsense.recordings.layout import REPORT, is_survey
+from railsense.recordings.guards import keep_input, keep_survey
+from railsense.recordings.layout import REPORT
 from railsense.recordings.results import TABLES, ResultTable
 
 RESULT_BAG = "results_bag"
@@ -67,8 +66,7 @@ def write_folder(
     paths = {table: folder / table.file_name for table in tables_of(run)}
     written = [*paths.values(), folder / REPORT, *[folder / RESULT_BAG] * with_bag]
     keep_input(inputs, *written)
-    if is_survey(folder):
-        raise InputError(f"{folder}: holds a grease survey, whose report would be overwritten; choose another -o")
+    keep_survey(folder)
     had_results = (folder / REPORT).exists()
     summary = RunSummary(config, run.axle_names)
     summary.simulated = run.simulated

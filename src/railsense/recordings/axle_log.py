@@ -163,13 +163,14 @@ class AxleLog:
             for name in ("vehicle_speed_m_s", "latitude", "longitude", "true_mu", "true_mu_max")
         )
         check.add(stamps, wheels, torques, speeds[:, 0])
-        has_axles = [True] * count
+        has_axles, names = [True] * count, self._texts(block, "axle")
         for row in np.flatnonzero(np.isnan(wheels).all(axis=1) & np.isnan(torques).all(axis=1)):
-            if block.blank(int(row), self._wheels.columns):  # a row for other signals, not a failed reading
+            unnamed = self._by_row and len(self.axle_names) > 1 and not names[row]
+            if unnamed or block.blank(int(row), self._wheels.columns):  # a row for other signals, not a failed reading
                 has_axles[row] = False
         return zip(
             stamps,
-            self._axles(block, has_axles) if self._by_row else [0] * count,
+            self._axles(block, names, has_axles) if self._by_row else [0] * count,
             (row if given else None for row, given in zip(_by_row(wheels), has_axles, strict=True)),
             _by_row(torques),
             speeds[:, 0].tolist(),
@@ -184,9 +185,9 @@ class AxleLog:
             strict=True,
         )
 
-    def _axles(self, block: Block, has_axles: Sequence[bool]) -> list[int]:
+    def _axles(self, block: Block, names: Sequence[str], has_axles: Sequence[bool]) -> list[int]:
         """A row for other signals needs no name, and goes with the first axle's."""
-        index, names = {name: axle for axle, name in enumerate(self.axle_names)}, self._texts(block, "axle")
+        index = {name: axle for axle, name in enumerate(self.axle_names)}
         for line, name, needed in zip(block.lines, names, has_axles, strict=True):
             if needed and not name and len(index) > 1:
                 raise InputError(f"{self.path}: line {line} has a wheel speed or a torque, but names no axle")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from railsense.core.errors import InputError
-from railsense.recordings.layout import BAG_INDEX, is_bag_file
+from railsense.recordings.layout import BAG_INDEX, is_bag_file, is_survey
 
 
 def keep_input(sources: Iterable[Path | None], *outputs: Path) -> None:
@@ -21,6 +21,12 @@ def keep_apart(sources: Iterable[Path], output: Path) -> None:
     for path in sources:
         if path.is_dir() and output.resolve().is_relative_to(path.resolve()):
             raise InputError(f"{output}: is inside {path}, where the results would be taken for input; choose another")
+
+
+def keep_survey(folder: Path) -> None:
+    """Refuse a grease survey's folder for other results."""
+    if is_survey(folder):
+        raise InputError(f"{folder}: holds a grease survey, whose report would be overwritten; choose another -o")
 
 
 def _bag_files(source: Path) -> list[Path]:

@@ -116,13 +116,17 @@ class AxleObserver:
         self.rim_m_s = wheel.value * radius_m if wheel.is_alive(stamp_ns) else math.nan
         if math.isnan(self.rim_m_s) or not torque.is_alive(stamp_ns):
             self.mu = math.nan
-        elif wheel.unused and torque.unused:
+        elif wheel.unused and torque.unused and not (torque.repeats.suspect and self._is_held_back()):
             wheel.unused = torque.unused = False
             if not self._has_pulled:
                 self._suspect_unit(1000 * torque.value / weight_nm, torque.value * self._stepped[2] > 0)
             self.mu = self._step(stamp_ns) / weight_nm
             if abs(self.mu) - abs(torque.value) / weight_nm > REGRIP_MU and self._has_slipped():
                 torque.repeats.doubt(stamp_ns)
+
+    def _is_held_back(self) -> bool:
+        """Whether the wheel's speed moves against the torque. If that has stuck, its cut would read as more grip."""
+        return (self._wheel.value - self._stepped[1]) * self._torque.value < 0
 
     def _has_slipped(self) -> bool:
         return self._creep is not None and abs(self._creep.value) > REGRIP_SLIP_M_S

@@ -18,6 +18,7 @@ class Repeats:
         self._turns = self._wobbles = 0.0  # shares of the changes at which the step, and the bend, turned back
         self._changed_ns = self._run = self._last_run = self._regular = 0
         self.frozen = self._noisy = self._was_fine = False
+        self.suspect = False  # it has just repeated, which it seldom does
         self._values = 0
         self._dwell = 0.0  # samples for which a coarse speed has lately rested on one code
 
@@ -36,7 +37,7 @@ class Repeats:
             if self._run >= 2 or self._regular:
                 self._judge_hold(stamp_ns, step)
             if not self._was_fine:  # a ramp hides filtered noise, so that of a fine signal is remembered
-                self._judge_noise(value, step)
+                self._judge_noise(step)
             if (
                 self._run
                 and self._is_speed
@@ -46,29 +47,28 @@ class Repeats:
                 self._dwell = max(self._run, 0.99 * self._dwell)
             self._repeat_share += 0.05 * (self._run / (self._run + 1) - self._repeat_share)
             self._value, self._step, self._changed_ns, self._last_run = value, step, stamp_ns, self._run
-            self._run, self.frozen = 0, False
+            self._run, self.frozen, self.suspect = 0, False, False
             return True
         self._run, self._values = self._run + 1, self._values or 1
         if value and self._noisy and stamp_ns - self._changed_ns > FROZEN_NS:  # zero is off, or a standstill
             too_long = self._run >= 3 + 3 * self._dwell
             self.frozen = too_long and (0.05 + 0.95 * self._repeat_share) ** self._run < 1e-5
         held = self._regular >= 3 and self._run <= 2 * self._last_run + 1
-        # A stuck torque would read the next cut as more grip, long before it is known to be frozen.
-        suspect = value and not self._is_speed and self._noisy and self._repeat_share < RARE_SHARE
-        return not (held or suspect or self.frozen)
+        self.suspect = value != 0 and self._noisy and self._repeat_share < RARE_SHARE
+        return not (held or self.frozen)
 
-    def _judge_noise(self, value: float, step: float) -> None:
+    def _judge_noise(self, step: float) -> None:
         """Noise turns back on half of the changes or more; a real signal seldom does.
 
-        On a steep ramp only the bends show it. So does a clean ramp that is sampled unevenly, and a torque may then
-        truly rest, as a speed does not. Rounding alone bends to and fro by equal amounts.
+        On a steep ramp only the bends show it. That is weaker evidence, as a clean ramp bends too: by equal amounts if
+        it is rounded, and slightly if it is sampled unevenly.
         """
         bend = step - self._step
-        wobble = bend * self._bend < 0 and abs(bend + self._bend) > 0.01 * abs(bend) + 1e-9 * abs(value)
+        wobble = bend * self._bend < 0 and abs(bend + self._bend) > 0.01 * abs(bend) and abs(bend) > 0.05 * abs(step)
         self._wobbles += 0.05 * (wobble - self._wobbles)
         self._turns += 0.05 * ((step * self._step < 0) - self._turns)
         self._bend, self._values = bend, self._values + 1
-        self._noisy = self._turns > NOISY_SHARE or (self._is_speed and self._wobbles > NOISY_SHARE)
+        self._noisy = self._turns > NOISY_SHARE
         self._was_fine = self._noisy and self.is_restless and self._values > SURE_VALUES
 
     def _judge_hold(self, stamp_ns: int, step: float) -> None:

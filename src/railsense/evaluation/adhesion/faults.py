@@ -80,7 +80,7 @@ def cell(runs: Sequence[Harm]) -> str:
     return f"{harmed}; {ratio:.2f}x, {seconds:.2f} s" if harmed else "0"
 
 
-def main(seeds: int = 120, first_seed: int = 20_016, workers: int = 2) -> None:
+def main(seeds: int = 120, first_seed: int = 21_024, workers: int = 2) -> None:
     """Print the runs that overstate, with the worst ratio and the longest time. Tuning used seeds below 10 000."""
     chosen = range(first_seed, first_seed + seeds)
     with ProcessPoolExecutor(workers) as pool:

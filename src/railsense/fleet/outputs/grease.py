@@ -6,7 +6,6 @@ from typing import Any
 
 from railsense.fleet.outputs.quality import iso
 from railsense.fleet.store import GREASE, StoredRun
-from railsense.recordings.layout import is_survey
 
 SAME_START_S = 60.0
 SAME_PLACE_DEG = 5e-4
@@ -16,7 +15,7 @@ Feature = dict[str, Any]
 
 def grease_features(runs: Iterable[StoredRun]) -> list[Feature]:
     """A survey's folder stands for the recording that it was made from: it has the model and list that were chosen."""
-    surveys = [(run, run.attached(GREASE), is_survey(Path(run.facts.source))) for run in runs if run.facts.survey]
+    surveys = [(run, run.attached(GREASE), run.facts.surveyed) for run in runs if run.facts.survey]
     folders = [(run.facts.date_s, _extent(features)) for run, features, is_folder in surveys if is_folder]
     layer = []
     for run, features, is_folder in surveys:

@@ -82,6 +82,7 @@ def replay_run(job: Job, config: Config, settings: str) -> Replayed:
         slips=gatherer.slips,
         lack=max(gatherer.lacks, key=gatherer.lacks.__getitem__, default=""),
         survey=has_grease,
+        surveyed=is_survey(job.path),
         notes=sources.printable(". ".join(dict.fromkeys(note.removeprefix(f"{job.path}: ") for note in notes))),
     )
     return Replayed.pack(facts, cells, signature.rows(), grease)
