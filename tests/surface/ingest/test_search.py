@@ -9,7 +9,6 @@ import pytest
 
 from railsense.core.config import Config
 from railsense.core.samples import SURFACES, Frame
-from railsense.evaluation.surface.drawn import splash
 from railsense.recordings.images.pictures import picture_files, read_picture
 from railsense.sim.camera import RailCamera
 from railsense.surface.ingest import CameraIngest, extract_patch
@@ -63,7 +62,7 @@ def share(title, outcomes, wanted="right"):
 def photos(shared):
     """(name, picture, the corners of each head)"""
     found = []
-    for path in picture_files(shared / "real/rail-photos"):
+    for path in sorted(picture_files(shared / "real/rail-photos")):
         picture, kind = read_picture(path), path.stem.partition("_")
         upright = UPRIGHT.get(path.stem) or UPRIGHT.get(kind[0])
         heads = [np.array([[a, 0], [c, 0], [d, 100], [b, 100]]) for a, b, c, d in upright or [LEVEL[int(kind[2])]]]
@@ -116,8 +115,18 @@ def test_bare_timber_sleepers_are_refused(photos):
     assert patches("timber sleepers", ground(photo for photo in photos if photo[0] in TIMBER)) <= 0.05
 
 
-def splashed(rng, picture, corners):
-    return splash(picture, corners.mean(axis=0), Head(corners).width_px, rng)
+def splashed(rng, photo, corners):
+    """A drop on the lens, clear or muddy, 1.6 to 4 head widths across, which covers the head."""
+    centre_px, width_px = corners.mean(axis=0), Head(corners).width_px
+    radius_px = width_px * rng.uniform(0.8, 2)
+    x, y = centre_px + rng.uniform(-0.3, 0.3, 2) * radius_px
+    rows, columns = np.ogrid[: photo.shape[0], : photo.shape[1]]
+    inside = (1 - np.hypot(columns - x, rows - y) / radius_px) / rng.uniform(0.1, 0.3)
+    alpha, mud = inside.clip(0, 1).astype(np.float32)[..., None], rng.choice([0, rng.uniform(0.3, 0.9)])
+    smeared = cv2.stackBlur(photo, (round(width_px * rng.uniform(0.3, 1)) | 1,) * 2)
+    # The sensor's noise is not smeared.
+    drop = (1 - mud) * smeared + mud * np.float32([40, 55, 70]) + rng.normal(0, 1.5, alpha.shape)
+    return np.clip(photo + alpha * (drop - photo), 0, 255).astype(np.uint8)
 
 
 def test_real_photos_through_a_splashed_lens_are_refused(photos):

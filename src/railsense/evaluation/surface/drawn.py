@@ -87,16 +87,3 @@ def draw_over(photo: Pixels, head_mask: Pixels, width_px: float, style: str, rng
     paint, alpha = STYLES[style](canvas)
     alpha = cv2.GaussianBlur(alpha.astype(np.float32), (0, 0), 1)[..., None]
     return np.clip(canvas.photo * (1 - alpha) + paint * alpha, 0, 255).astype(np.uint8)
-
-
-def splash(photo: Pixels, centre_px: Floats, width_px: float, rng: np.random.Generator) -> Pixels:
-    """A drop on the lens, clear or muddy, 1.6 to 4 head widths across, which covers the head near that place."""
-    radius_px = width_px * rng.uniform(0.8, 2)
-    x, y = centre_px + rng.uniform(-0.3, 0.3, 2) * radius_px
-    rows, columns = np.ogrid[: photo.shape[0], : photo.shape[1]]
-    inside = (1 - np.hypot(columns - x, rows - y) / radius_px) / rng.uniform(0.1, 0.3)
-    alpha, mud = inside.clip(0, 1).astype(np.float32)[..., None], rng.choice([0, rng.uniform(0.3, 0.9)])
-    smeared = cv2.stackBlur(photo, (round(width_px * rng.uniform(0.3, 1)) | 1,) * 2)
-    # The sensor's noise is not smeared.
-    drop = (1 - mud) * smeared + mud * _colour(40, 55, 70) + rng.normal(0, 1.5, alpha.shape)
-    return np.clip(photo + alpha * (drop - photo), 0, 255).astype(np.uint8)

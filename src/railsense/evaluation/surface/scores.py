@@ -134,7 +134,7 @@ def main(
     def cases() -> Iterator[Case]:
         yield from rendered(range(seed, seed + runs), varied=True)
         yield from rendered(range(seed + runs, seed + runs + runs // 5), varied=False)
-        photos = picture_files(rail_photos) if rail_photos else []
+        photos = sorted(picture_files(rail_photos)) if rail_photos else []
         yield from from_photos(photos[::2], "first half", seed)
         yield from from_photos(photos[1::2], "second half", seed)
         yield from blanks(seed)
