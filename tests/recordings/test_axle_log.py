@@ -164,3 +164,8 @@ def test_a_row_that_names_no_axle_is_for_other_signals_or_is_refused(read):
         assert only(AxleSample, read(f"{text}\n0.1,{empty},15,{empty},\n")) == only(AxleSample, read(text))
     with pytest.raises(InputError, match=r"line 22 .* names no axle"):
         read(text + "\n0.1,24,15,2e4,\n")
+
+
+def test_the_case_of_an_axles_name_makes_no_other_axle(read):
+    text = "\n".join([f"{HEADER},axle", *(f"{row},{axle}" for row in ROWS for axle in ("front", "rear"))])
+    assert read(text.replace("rear", "REAR", 1)) == read(text)

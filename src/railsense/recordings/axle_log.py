@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from operator import attrgetter, itemgetter
@@ -135,18 +136,20 @@ class AxleLog:
 
     def _survey_axles(self) -> list[str]:
         """The names in the `axle` column, and whether the log gives all of one axle before the next."""
-        names: dict[str, None] = {}
+        names: dict[str, str] = {}  # the commonest spelling of each
+        spellings: Counter[str] = Counter()
         changes = 0
         last: list[str] = []
         for block in self._table.blocks():
-            cells = [*filter(None, self._texts(block, "axle"))]
-            names |= dict.fromkeys(cells)
+            spellings.update(written := [*filter(None, self._texts(block, "axle"))])
+            names = {name.casefold(): name for name, _ in reversed(spellings.most_common())}
+            cells = [name.casefold() for name in written]
             changes += sum(one != other for one, other in pairwise(last + cells))
             last = cells[-1:] or last
             if len(names) > MAX_AXLES:
                 break
         self._interleaved = len(names) < 2 or changes >= len(names)
-        return sorted(names, key=natural) or ["0"]
+        return sorted(names.values(), key=natural) or ["0"]
 
     def _rows(self, only_axle: int | None) -> Iterator[tuple[Any, ...]]:
         check = UnitCheck(self.path, self._vehicle)
@@ -187,11 +190,11 @@ class AxleLog:
 
     def _axles(self, block: Block, names: Sequence[str], has_axles: Sequence[bool]) -> list[int]:
         """A row for other signals needs no name, and goes with the first axle's."""
-        index = {name: axle for axle, name in enumerate(self.axle_names)}
+        index = {name.casefold(): axle for axle, name in enumerate(self.axle_names)}
         for line, name, needed in zip(block.lines, names, has_axles, strict=True):
             if needed and not name and len(index) > 1:
                 raise InputError(f"{self.path}: line {line} has a wheel speed or a torque, but names no axle")
-        return [index.get(name, 0) for name in names]
+        return [index.get(name.casefold(), 0) for name in names]
 
     def _join_axles(self, rows: Iterator[tuple[Any, ...]]) -> Iterator[Row]:
         """Rows of one axle each, as rows of all axles. An axle with no row at a stamp is NaN there."""
