@@ -42,7 +42,7 @@ def train(
     config: ConfigOption = None,
 ) -> None:
     """Train on mostly unlabelled windows, and score on runs that were held out."""
-    from railsense.pipeline.twist_windows import any_simulated, training_windows
+    from railsense.pipeline.twist_windows import training_windows
     from railsense.wheelset.model import METHODS
     from railsense.wheelset.training import job
 
@@ -53,10 +53,9 @@ def train(
     if output.is_dir():
         raise InputError(f"{output}: is a folder, and a model is one file")
     with progress("Reading") as advance:
-        windows = training_windows(sources, settings, labels, advance)
+        windows, simulated = training_windows(sources, settings, labels, advance)
     with progress("Training") as advance:
         model = job.train(windows, method, ", ".join(map(str, sources)), seed, advance)
-    simulated = any_simulated(sources, settings)
     model.marked(simulated=simulated, own_axle=simulated).save(output)
     scores = model.card.scores
     for warning in _warnings(scores):

@@ -84,8 +84,7 @@ def write_folder(
 
 
 def _name_leftovers(folder: Path, current: Sequence[Path]) -> None:
-    ours = (folder / name for name in (*(table.file_name for table in every_table()), RESULT_BAG))
-    if names := [
-        path.name for path in ours if path.exists() and not any(map(path.samefile, filter(Path.exists, current)))
-    ]:
+    ours = [*(folder / table.file_name for table in every_table()), folder / RESULT_BAG]
+    present = [path for path in current if path.exists()]
+    if names := [path.name for path in ours if path.exists() and not any(map(path.samefile, present))]:
         say(f"{folder}: left as they were, and not of this run: {', '.join(names)}")

@@ -124,13 +124,16 @@ def recorded_results(path: Path, config: Config) -> Iterator[Run]:
             raise InputError(f"{path}: holds no results of a live run, only {bag.contents()}; use railsense replay")
         samples, notes = (sample for _, sample in bag.read(found)), bag.notes
         names = [notes[key] for index in range(MAX_AXLES) if (key := f"{AXLE_NOTE}{index}") in notes]
-        facts = (REPLAY_NOTE in notes, SIMULATED_NOTE in notes)
-        yield Run(samples, lambda: bag.progress, names, found.keys(), {}, None, bag.loss, *facts)
+        replayed, simulated = REPLAY_NOTE in notes, SIMULATED_NOTE in notes
+        yield Run(
+            samples, lambda: bag.progress, names, found.keys(), loss=bag.loss, replayed=replayed, simulated=simulated
+        )
     if loss := bag.loss():
         say(f"{path}: {loss}")
 
 
 def open_bag(path: Path, config: Config, warn: Warn = lambda _: None) -> "BagReader":
+    """By default it does not warn of damage, which a run gives among its own warnings."""
     from railsense.recordings.bags import BagReader  # a log needs none of rosbags' start-up time
 
     return BagReader(path, config.topics, warn)

@@ -28,10 +28,12 @@ MAX_TRAINING_WINDOWS = 300_000  # 52 hours
 _AT_A_TIME = 500
 
 
-def read_windows(path: Path, config: Config, progress: Progress, *, with_labels: bool = False) -> Iterator[Windows]:
-    """Some at a time, in order."""
+def read_windows(
+    path: Path, config: Config, progress: Progress, *, with_labels: bool = False, simulated: list[Path] | None = None
+) -> Iterator[Windows]:
+    """Some at a time, in order. A bag that has the simulator's truth is added to `simulated`."""
     if is_bag(path):
-        yield from _from_bag(path, config, progress, with_labels)
+        yield from _from_bag(path, config, progress, with_labels, simulated)
         return
     table, count = TwistTable(path, config, with_labels=with_labels), 0
     for windows in table:
@@ -42,26 +44,30 @@ def read_windows(path: Path, config: Config, progress: Progress, *, with_labels:
         raise InputError(f"{path}: holds no whole window of {WINDOW_S:g} s")
 
 
-def training_windows(paths: Sequence[Path], config: Config, labels: Path | None, progress: Progress) -> Windows:
-    intervals, count = read_intervals(labels) if labels else None, 0
+def training_windows(
+    paths: Sequence[Path], config: Config, labels: Path | None, progress: Progress
+) -> tuple[Windows, bool]:
+    """Of all the sources, and whether any is known to be simulated."""
+    intervals, parts, count = read_intervals(labels) if labels else None, [], 0
     sources: list[tuple[Path, Windows]] = []
+    simulated: list[Path] = []
     for path in paths:
-        parts = []
-        for windows in read_windows(path, config, progress, with_labels=not labels):
+        for windows in read_windows(path, config, progress, with_labels=not labels, simulated=simulated):
             if (count := count + windows.size) > MAX_TRAINING_WINDOWS:
                 raise InputError(f"{path}: more than the limit of {MAX_TRAINING_WINDOWS:,} windows to train on")
             parts.append(windows if intervals is None else _labelled(windows, intervals))
         sources.append((path, Windows.join(parts)))
+        parts.clear()
     _refuse_repeats(sources)
     if labels:
         _refuse_shared_times(sources, labels)
-    return Windows.join([windows for _, windows in sources])
+    return Windows.join([windows for _, windows in sources]), bool(simulated)
 
 
 def _refuse_repeats(sources: Sequence[tuple[Path, Windows]]) -> None:
     seen: dict[bytes, Path] = {}
     for path, windows in sources:
-        if (digest := hashlib.sha256(windows.twist_rad.tobytes()).digest()) in seen:
+        if (digest := hashlib.sha256(np.ascontiguousarray(windows.twist_rad).data).digest()) in seen:
             raise InputError(f"{path}: the same readings as {seen[digest]}, so they would be learnt and then tested")
         seen[digest] = path
 
@@ -72,15 +78,6 @@ def _refuse_shared_times(sources: Sequence[tuple[Path, Windows]], labels: Path) 
     for (_, end_s, one), (start_s, _, other) in pairwise(spans):
         if start_s <= end_s:
             raise InputError(f"{labels}: its times fit both {one} and {other}; give each its own times or label column")
-
-
-def any_simulated(paths: Sequence[Path], config: Config) -> bool:
-    """Only a bag can tell."""
-    for path in filter(is_bag, paths):
-        with open_bag(path, config) as bag:
-            if bag.has(topics.TRUTH):
-                return True
-    return False
 
 
 def write_classes(source: Path, output: Path, config: Config, progress: Progress) -> dict[str, int]:
@@ -98,12 +95,16 @@ def write_classes(source: Path, output: Path, config: Config, progress: Progress
     return dict(zip(REASONS, counts.tolist(), strict=True))
 
 
-def _from_bag(path: Path, config: Config, progress: Progress, with_labels: bool) -> Iterator[Windows]:
+def _from_bag(
+    path: Path, config: Config, progress: Progress, with_labels: bool, simulated: list[Path] | None
+) -> Iterator[Windows]:
     """A bag is one run. A simulated one carries its own labels."""
     cutter, count = BatchCutter(str(path), config.wheelset.twist_zero_rad), 0
     held: list[Windows] = []
     stretches: list[list[float]] = []
     with open_bag(path, config, say) as bag:
+        if simulated is not None and bag.has(topics.TRUTH):
+            simulated.append(path)
         wanted = (topics.TWIST, topics.TRUTH) if with_labels else (topics.TWIST,)
         found = {topic: name for topic in wanted if (name := bag.find(topic))}
         if topics.TWIST not in found:

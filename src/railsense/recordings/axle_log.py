@@ -53,7 +53,7 @@ def _first_number(values: Iterable[float]) -> float:
     return next((value for value in values if not math.isnan(value)), math.nan)
 
 
-def _by_row(matrix: Any) -> Iterator[list[float]]:
+def _row_lists(matrix: Any) -> Iterator[list[float]]:
     """Made as they are used, so that they are gone before the garbage collector looks at them."""
     return map(list, zip(*matrix.T.tolist(), strict=True))
 
@@ -174,15 +174,15 @@ class AxleLog:
         return zip(
             stamps,
             self._axles(block, names, has_axles) if self._by_row else [0] * count,
-            (row if given else None for row, given in zip(_by_row(wheels), has_axles, strict=True)),
-            _by_row(torques),
+            (row if given else None for row, given in zip(_row_lists(wheels), has_axles, strict=True)),
+            _row_lists(torques),
             speeds[:, 0].tolist(),
             self._flags(block, "friction_brake"),
             self._flags(block, "sanding"),
             latitudes[:, 0].tolist(),
             longitudes[:, 0].tolist(),
             map(str.lower, self._texts(block, "surface")),
-            zip(_by_row(true_mu), _by_row(true_mu_max), strict=True)
+            zip(_row_lists(true_mu), _row_lists(true_mu_max), strict=True)
             if self._optional["true_mu_max"]
             else [None] * count,
             strict=True,

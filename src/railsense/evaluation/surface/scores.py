@@ -134,6 +134,7 @@ def main(
     def cases() -> Iterator[Case]:
         yield from rendered(range(seed, seed + runs), varied=True)
         yield from rendered(range(seed + runs, seed + runs + runs // 5), varied=False)
+        # By plain name: the renderer was designed with the first half of that order in view.
         photos = sorted(picture_files(rail_photos)) if rail_photos else []
         yield from from_photos(photos[::2], "first half", seed)
         yield from from_photos(photos[1::2], "second half", seed)

@@ -15,12 +15,12 @@ Feature = dict[str, Any]
 
 def grease_features(runs: Iterable[StoredRun]) -> list[Feature]:
     """A survey's folder stands for the recording that it was made from: it has the model and list that were chosen."""
-    surveys = [(run, run.attached(GREASE), run.facts.surveyed) for run in runs if run.facts.survey]
-    folders = [(run.facts.date_s, _extent(features)) for run, features, is_folder in surveys if is_folder]
+    surveys = {run: run.attached(GREASE) for run in runs if run.facts.survey}
+    marks = {run: (run.facts.date_s, _extent(features)) for run, features in surveys.items()}
+    folders = [mark for run, mark in marks.items() if run.facts.surveyed]
     layer = []
-    for run, features, is_folder in surveys:
-        own = (run.facts.date_s, _extent(features))
-        if is_folder or not any(_is_same(*own, *folder) for folder in folders):
+    for run, features in surveys.items():
+        if run.facts.surveyed or not any(_is_same(*marks[run], *folder) for folder in folders):
             name = f"{Path(run.facts.source).name} {iso(run.facts.date_s)[:10]}".strip()
             layer += [each | {"properties": each["properties"] | {"survey": name}} for each in features]
     return layer
